@@ -1,0 +1,3 @@
+from bcipress.cli import main
+
+raise SystemExit(main())

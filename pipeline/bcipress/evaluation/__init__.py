@@ -1,0 +1,1 @@
+"""Study → trials → features → folds → sealed predictions → scores → release."""

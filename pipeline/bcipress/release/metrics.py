@@ -1,0 +1,35 @@
+"""The metrics that a release can hold, and how each is read."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    """As it reads inside a sentence."""
+    shown_as: Literal["percent", "decimal"]
+    lowest: float = 0
+    highest: float = 1
+    lower_is_better: bool = False
+
+    @property
+    def label(self) -> str:
+        """As it reads at the head of a column."""
+        return self.name[0].upper() + self.name[1:]
+
+
+METRICS = {
+    "balanced_accuracy": Metric("balanced accuracy", "percent"),
+    "accuracy": Metric("accuracy", "percent"),
+    "top3_accuracy": Metric("top-3 accuracy", "percent"),
+    "macro_f1": Metric("macro F1", "decimal"),
+    "cohen_kappa": Metric("Cohen’s kappa", "decimal", lowest=-1),
+    "auroc": Metric("AUROC", "decimal"),
+    "average_precision": Metric("average precision", "decimal"),
+    "mae": Metric("mean absolute error", "decimal", highest=math.inf, lower_is_better=True),
+    "equal_axis_mae": Metric(
+        "equal-axis mean absolute error", "decimal", highest=math.inf, lower_is_better=True
+    ),
+}

@@ -1,0 +1,49 @@
+"""The one place where a figure becomes text, for pages, their copies and the terminal."""
+
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from bcipress.release.metrics import METRICS
+
+MINUS = "−"
+# Twelve digits drop the float error that would round 0.68749999999999994 down.
+_WITHOUT_FLOAT_ERROR = Context(prec=12)
+_DISPLAY = Context(prec=400, rounding=ROUND_HALF_UP)
+_ZERO = 1e-12
+
+
+def format_number(value: float, decimals: int, *, percent: bool = False, signed: bool = False) -> str:
+    """Round half away from zero, adding decimals where a non-zero value would otherwise read as zero."""
+    exact = _WITHOUT_FLOAT_ERROR.create_decimal(repr(abs(value)) if abs(value) >= _ZERO else 0)
+    exact = exact.scaleb(2) if percent else exact
+    while not (rounded := exact.quantize(Decimal(1).scaleb(-decimals), context=_DISPLAY)) and exact:
+        decimals += 1
+    sign = "" if not exact else MINUS if value < 0 else "+" if signed else ""
+    return f"{sign}{rounded:,f}"
+
+
+@dataclass(frozen=True)
+class Format:
+    """How one metric's scores, or the differences between them, are printed."""
+
+    metric: str
+    decimals: int | None = None
+    difference: bool = False
+
+    @property
+    def percent(self) -> bool:
+        return METRICS[self.metric].shown_as == "percent"
+
+    @property
+    def unit(self) -> str:
+        return "" if not self.percent else " pp" if self.difference else "%"
+
+    def bare(self, value: float) -> str:
+        decimals = self.decimals if self.decimals is not None else 1 if self.percent else 3
+        return format_number(value, decimals, percent=self.percent, signed=self.difference)
+
+    def value(self, value: float) -> str:
+        return self.bare(value) + self.unit
+
+    def span(self, low: float, high: float) -> str:
+        return f"{self.bare(low) if self.difference else self.value(low)} to {self.value(high)}"

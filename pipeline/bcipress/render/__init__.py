@@ -1,0 +1,1 @@
+"""Releases and content → pages, figures, Markdown copies and feeds."""
