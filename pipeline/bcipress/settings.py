@@ -77,7 +77,8 @@ class SettingsFile:
     def at(self, *key: str | int) -> str:
         """Return `file:line: dotted.key`, to start a message with."""
         dotted = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in key)
-        return f"{self.path}:{self._line(key)}" + (f": {dotted.lstrip('.')}" if key else "")
+        line = f":{self._line(key)}" if self.text and key else ""
+        return f"{self.path}{line}" + (f": {dotted.lstrip('.')}" if key else "")
 
     def _line(self, key: Key) -> int:
         # tomllib keeps no positions, so take the line that spells out the longest start of the key.
@@ -110,17 +111,21 @@ def read_settings(path: Path, kind: type[S]) -> tuple[S, SettingsFile]:
         given = tomllib.loads(file.text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: this is not valid TOML: {error}.") from None
+    return check_settings(given, file, kind), file
+
+
+def check_settings(given: dict[str, Any], file: SettingsFile, kind: type[S]) -> S:
     unfilled = list(_placeholders(given, ()))
     problems = [f"{file.at(*key)}: replace the {PLACEHOLDER} with the real value." for key in unfilled]
     try:
-        settings = kind.model_validate(given, context={"folder": path.parent})
+        settings = kind.model_validate(given, context={"folder": file.path.parent})
     except ValidationError as error:
         for detail in error.errors():
             if (key := _as_written(detail["loc"], given)) not in unfilled:
                 problems.append(f"{file.at(*key)}: {detail['msg']}")
     if problems:
         raise InputError(*dict.fromkeys(problems))
-    return settings, file
+    return settings
 
 
 def _placeholders(value: object, key: Key) -> Iterator[Key]:
