@@ -58,7 +58,7 @@ def _result_problems(where: str, result: Result) -> Iterator[str]:
             yield f"{where}.references[{index}].reported_by: another party's figure must say whose it is."
     for index, table in enumerate(result.count_tables):
         if any(len(row) != len(table.columns) for row in table.rows):
-            yield f"{where}.count_tables[{index}].rows: each row needs {len(table.columns)} cells, one a column."
+            yield f"{where}.count_tables[{index}].rows: each row needs {len(table.columns)} cells."
 
 
 def _arm_problems(where: str, result: Result, methods: Collection[str]) -> Iterator[str]:

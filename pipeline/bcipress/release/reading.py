@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -46,20 +46,31 @@ def read_release_bytes(path: Path) -> bytes:
 def parse_release(content: bytes, path: Path) -> Release:
     document = _parse_json(decode(content, path), path)
     version = document.get("schema_version") if isinstance(document, dict) else None
-    if version != SCHEMA_VERSION:
-        raise InputError(f"{path}: $.schema_version: {version!r} is not a format that bcipress reads.")
-    return validate_release(document, path)
+    if version == SCHEMA_VERSION:
+        return validate_release(document, path)
+
+    from bcipress.release import bci_report
+
+    if not isinstance(version, str) or version not in bci_report.CONVERTERS:
+        cause = "this is missing" if version is None else f"{version!r:.200} is not a known format"
+        formats = ", ".join([SCHEMA_VERSION, *bci_report.CONVERTERS])
+        raise InputError(f"{path}: $.schema_version: {cause}. This version of bcipress reads {formats}.")
+    converted = bci_report.convert(document, path)
+    return validate_release(converted.document, path, converted.locate)
 
 
-def validate_release(document: object, path: Path) -> Release:
-    raise_any(f"{path}: {problem}" for problem in schema_problems(document))
+def validate_release(document: object, path: Path, locate: Callable[[str], str] = str) -> Release:
+    """Check a document in our format. `locate` rewrites a problem's JSON path for a converted file."""
+
+    def refuse(problems: Iterable[str]) -> None:
+        raise_any(f"{path}: {locate(problem)}" for problem in problems)
+
+    refuse(schema_problems(document))
     try:
         release = Release.model_validate(document)
     except ValidationError as error:
-        raise InputError(
-            *(f"{path}: {json_path(each['loc'])}: {each['msg']}." for each in error.errors())
-        ) from None
-    raise_any(f"{path}: {problem}" for problem in release_problems(release))
+        refuse(f"{json_path(each['loc'])}: {each['msg'].rstrip('.')}." for each in error.errors())
+    refuse(release_problems(release))
     return release
 
 

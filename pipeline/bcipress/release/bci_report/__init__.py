@@ -1,0 +1,25 @@
+"""bci.report's release formats, converted to ours.
+
+A converter only says where each part goes. Types and ranges are left to our own schema and checks, whose
+complaints are traced back to the place in the foreign file.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from bcipress.errors import raise_any
+from bcipress.release.bci_report import adaptation, pilots
+from bcipress.release.bci_report.tracing import Node, Traced
+
+CONVERTERS = {
+    "bci-report-pilot-studies-update-v1": pilots.convert,
+    "bci-report-adaptation-update-v1": adaptation.convert,
+}
+
+
+def convert(document: dict[str, Any], path: Path) -> Traced:
+    """Return the document in our format, not yet validated."""
+    root = Node(document)
+    converted = CONVERTERS[document["schema_version"]](root)
+    raise_any(f"{path}: {problem}" for problem in root.problems)
+    return Traced(converted)
