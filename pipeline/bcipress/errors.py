@@ -41,5 +41,6 @@ def require_extra(module: str, extra: str, needed_for: str) -> None:
     if find_spec(module) is None:
         raise InputError(
             f"{needed_for} needs the {extra!r} extra. Install it from bcipress's folder with "
-            f'`pip install ".[{extra}]"`, or from its git address with `pip install "bcipress[{extra}] @ git+URL"`.'
+            f'`pip install ".[{extra}]"`, or from its git address with '
+            f'`pip install "bcipress[{extra}] @ git+URL"`.'
         )
