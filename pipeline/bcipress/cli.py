@@ -1,0 +1,75 @@
+"""Arguments and exit status. Each command imports what it needs, so that `--help` is instant."""
+
+import argparse
+import io
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from bcipress import __version__
+from bcipress.errors import InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        # Tables hold a true minus sign, which a pipe in a Windows code page cannot encode.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
+    arguments = _parser().parse_args(argv)
+    try:
+        return arguments.run(arguments) or 0
+    except InputError as error:
+        for problem in error.problems:
+            print(f"error: {problem}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="bcipress", description="From BCI recordings to a citable report.")
+    parser.add_argument("--version", action="version", version=f"bcipress {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        name: str, run: Callable[[argparse.Namespace], int | None], does: str
+    ) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=does, description=does)
+        added.set_defaults(run=run)
+        if name != "new":
+            added.add_argument("--root", type=Path, default=Path(), metavar="DIR", help="the site's folder")
+        return added
+
+    build = command("build", _build, "Validate every release and render the site.")
+    build.add_argument("--out", type=Path, metavar="DIR", help="where to write it (default: site/dist)")
+    build.add_argument("--base-url", metavar="URL", help="the address at which it will be published")
+    build.add_argument("--strict", action="store_true", help="treat warnings as errors")
+
+    serve = command("serve", _serve, "Preview the site on 127.0.0.1, rebuilding on each save.")
+    serve.add_argument("--port", type=int, default=8000, help="0 picks a free one (default: 8000)")
+
+    figure = command("figure", _figure, "Draw one labelled figure for a paper or a slide.")
+    figure.add_argument("result", metavar="RESULT", help="a result's id")
+    figure.add_argument("--out", type=Path, required=True, metavar="FILE", help="an .svg, .png or .pdf file")
+
+    new = command("new", _new, "Start a site, with a simulated study and the GitHub Pages workflow.")
+    new.add_argument("folder", type=Path, metavar="DIR")
+    return parser
+
+
+def _build(arguments: argparse.Namespace) -> None:
+    raise NotImplementedError
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    raise NotImplementedError
+
+
+def _figure(arguments: argparse.Namespace) -> None:
+    raise NotImplementedError
+
+
+def _new(arguments: argparse.Namespace) -> None:
+    from bcipress.scaffold import new_site, next_steps
+
+    print(next_steps(arguments.folder, new_site(arguments.folder)))
