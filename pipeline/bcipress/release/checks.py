@@ -49,11 +49,13 @@ def _result_problems(where: str, result: Result) -> Iterator[str]:
     arms = {arm.id for arm in result.arms}
     yield from _repeated(where, [*arms, *contrasts, *(reference.id for reference in result.references)])
     for metric, chance in result.chance.items():
-        yield from _outside(
-            f"{where}.chance.{metric}", [chance], METRICS[metric].lowest, METRICS[metric].highest
-        )
+        yield from _outside(f"{where}.chance.{metric}", [chance], *_limits(metric))
     for index, reference in enumerate(result.references):
         yield from _estimate_problems(f"{where}.references[{index}]", reference, reference.metric)
+        if reference.chance is not None:
+            yield from _outside(
+                f"{where}.references[{index}].chance", [reference.chance], *_limits(reference.metric)
+            )
         if reference.kind == "other_party" and not reference.reported_by:
             yield f"{where}.references[{index}].reported_by: another party's figure must say whose it is."
     for index, table in enumerate(result.count_tables):
@@ -75,12 +77,11 @@ def _arm_problems(where: str, result: Result, methods: Collection[str]) -> Itera
             yield f"{here}: the primary metric, {result.metrics[0]!r}, is missing."
         for metric, estimate in estimates.items():
             yield from _estimate_problems(f"{here}.{metric}", estimate, metric)
-            if estimate.interval_95 and result.uncertainty.method == "none":
-                yield f"{here}.{metric}.interval_95: there is an interval, but uncertainty.method is 'none'."
+            yield from _unexplained(f"{here}.{metric}", estimate, result)
 
 
 def _estimate_problems(where: str, estimate: Estimate, metric: str) -> Iterator[str]:
-    limits = METRICS[metric].lowest, METRICS[metric].highest
+    limits = _limits(metric)
     yield from _outside(f"{where}.mean", [estimate.mean], *limits)
     yield from _interval_problems(where, estimate, estimate.mean, *limits)
     if seeds := estimate.per_seed_means:
@@ -97,6 +98,14 @@ def _contrast_problems(where: str, contrast: Contrast, metric: str, result: Resu
     scored = [arm.key for arm in result.arms if metric in arm.estimates]
     yield from _unknown(f"{where}.arm", "arm with this metric", contrast.arm, scored)
     yield from _unknown(f"{where}.minus", "arm with this metric", contrast.minus, scored)
+    if set(contrast.arm) == set(contrast.minus):
+        yield f"{where}.minus: both sides are the same."
+    namesakes = (
+        each for listed in result.paired_contrasts.values() for each in listed if each.id == contrast.id
+    )
+    if (first := next(namesakes)).arm != contrast.arm or first.minus != contrast.minus:
+        yield f"{where}: {contrast.id!r} already names a contrast with other sides."
+    yield from _unexplained(where, contrast, result)
     span = METRICS[metric].highest - METRICS[metric].lowest
     yield from _outside(f"{where}.mean_change", [contrast.mean_change], -span, span)
     yield from _interval_problems(where, contrast, contrast.mean_change, -span, span)
@@ -118,6 +127,15 @@ def _interval_problems(
             yield f"{where}.interval_95: the bounds {low} and {high} are out of order."
         elif not low - FLOAT_ERROR <= mean <= high + FLOAT_ERROR:
             yield f"{where}.interval_95: {low} to {high} does not hold the mean, {mean}."
+
+
+def _unexplained(where: str, entry: Uncertain, result: Result) -> Iterator[str]:
+    if entry.interval_95 and result.uncertainty.method == "none":
+        yield f"{where}.interval_95: there is an interval, but uncertainty.method is 'none'."
+
+
+def _limits(metric: str) -> tuple[float, float]:
+    return METRICS[metric].lowest, METRICS[metric].highest
 
 
 def _outside(where: str, values: Iterable[float], lowest: float, highest: float) -> Iterator[str]:

@@ -45,5 +45,6 @@ MetricId = Annotated[
     str, AfterValidator(_known_metric), WithJsonSchema({"type": "string", "enum": list(METRICS)})
 ]
 Text = Annotated[str, Field(min_length=1)]
-Count = Annotated[int, Field(ge=0)]
+# Past this, a reader that holds numbers as floats would not see the count that was written.
+Count = Annotated[int, Field(ge=0, le=10**15)]
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]

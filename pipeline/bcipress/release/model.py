@@ -4,7 +4,7 @@ Docstrings here are the schema's descriptions. A field that has no meaning for a
 """
 
 from datetime import date
-from typing import Any, Final, Literal
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -69,7 +69,7 @@ class Method(Part):
 class ShuffleRange(Part):
     """Means after fitting to shuffled training labels. It shows what chance produces, and is no interval."""
 
-    replicates: int = Field(ge=1)
+    replicates: Annotated[Count, Field(ge=1)]
     shuffled_mean: float
     lowest_replicate: float
     highest_replicate: float
@@ -175,7 +175,7 @@ class Condition(Part):
 class Cohort(Part):
     id: Id
     """The same wherever the same people are used, so that they are counted once."""
-    people: int = Field(ge=1)
+    people: Annotated[Count, Field(ge=1)]
     unit: Text = "people"
     """What `people` counts, in the plural: a source's fields or folders are not proven to be people."""
     trials: Count | None = None

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from bcipress.release.schema import json_path, schema_problems
 
 MAX_BYTES = 20_000_000
 MAX_DEPTH = 64
+MAX_PROBLEMS = 100
 
 
 def release_folder(root: Path) -> Path:
@@ -55,23 +57,29 @@ def parse_release(content: bytes, path: Path) -> Release:
         cause = "this is missing" if version is None else f"{version!r:.200} is not a known format"
         formats = ", ".join([SCHEMA_VERSION, *bci_report.CONVERTERS])
         raise InputError(f"{path}: $.schema_version: {cause}. This version of bcipress reads {formats}.")
-    converted = bci_report.convert(document, path)
+    converted, problems = bci_report.convert(document)
+    _refuse(path, problems)
     return validate_release(converted.document, path, converted.locate)
 
 
 def validate_release(document: object, path: Path, locate: Callable[[str], str] = str) -> Release:
     """Check a document in our format. `locate` rewrites a problem's JSON path for a converted file."""
-
-    def refuse(problems: Iterable[str]) -> None:
-        raise_any(f"{path}: {locate(problem)}" for problem in problems)
-
-    refuse(schema_problems(document))
+    _refuse(path, map(locate, schema_problems(document)))
     try:
         release = Release.model_validate(document)
     except ValidationError as error:
-        refuse(f"{json_path(each['loc'])}: {each['msg'].rstrip('.')}." for each in error.errors())
-    refuse(release_problems(release))
+        _refuse(
+            path, (locate(f"{json_path(each['loc'])}: {each['msg'].rstrip('.')}.") for each in error.errors())
+        )
+    _refuse(path, map(locate, release_problems(release)))
     return release
+
+
+def _refuse(path: Path, problems: Iterable[str]) -> None:
+    found = list(islice(problems, MAX_PROBLEMS + 1))
+    if len(found) > MAX_PROBLEMS:
+        found[-1] = f"there are more problems than these {MAX_PROBLEMS}."
+    raise_any(f"{path}: {problem}" for problem in found)
 
 
 class _WithRepeats(dict[str, Any]):
@@ -97,7 +105,7 @@ def _parse_json(text: str, path: Path) -> Any:
         raise InputError(f"{path}: nested more than {MAX_DEPTH} levels deep.") from None
     except ValueError:
         raise InputError(f"{path}: a number has too many digits.") from None
-    raise_any(f"{path}: {problem}" for problem in _json_problems(document, ()))
+    _refuse(path, _json_problems(document, ()))
     return document
 
 

@@ -4,10 +4,8 @@ A converter only says where each part goes. Types and ranges are left to our own
 complaints are traced back to the place in the foreign file.
 """
 
-from pathlib import Path
 from typing import Any
 
-from bcipress.errors import raise_any
 from bcipress.release.bci_report import adaptation, pilots
 from bcipress.release.bci_report.tracing import Node, Traced
 
@@ -17,9 +15,8 @@ CONVERTERS = {
 }
 
 
-def convert(document: dict[str, Any], path: Path) -> Traced:
-    """Return the document in our format, not yet validated."""
+def convert(document: dict[str, Any]) -> tuple[Traced, list[str]]:
+    """Return the document in our format, not yet validated, and what was missing or misshapen in it."""
     root = Node(document)
     converted = CONVERTERS[document["schema_version"]](root)
-    raise_any(f"{path}: {problem}" for problem in root.problems)
-    return Traced(converted)
+    return Traced(converted), list(dict.fromkeys(root.problems))

@@ -169,4 +169,6 @@ def _dataset(source: Node) -> Part:
     titled = {each["url"].text: common.link(each["url"], each.get("title")) for each in documents}
     links = {each["url"].text: each for each in part["links"]} | titled
     gaps = [note for note in (approval.get("note"), consent.get("note")) if note]
-    return part | {"links": list(links.values()), "notes": [*gaps, *facts(ethics.rest()), *part["notes"]]}
+    remarks = facts(consent.rest("stated", "quote") | ethics.rest())
+    remarks += [text for each in ethics.get("searched") for text in facts({"searched": each})]
+    return part | {"links": list(links.values()), "notes": [*gaps, *remarks, *part["notes"]]}
