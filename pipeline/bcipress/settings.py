@@ -14,6 +14,7 @@ from bcipress.errors import InputError, suggest
 from bcipress.files import read_text
 
 Key = Sequence[str | int]
+S = TypeVar("S", bound="Settings")
 PLACEHOLDER = "TODO"
 """What `bcipress draft` writes where only the author knows the answer."""
 
@@ -27,7 +28,7 @@ class Settings(BaseModel):
     @classmethod
     def _explain(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         try:
-            return validate(given)
+            return _refuse_switch_as_number(given, validate(given))
         except ValidationError as error:
             explained = [
                 InitErrorDetails(
@@ -38,6 +39,15 @@ class Settings(BaseModel):
                 for detail in error.errors()
             ]
             raise ValidationError.from_exception_data(cls.__name__, explained) from None
+
+
+def _refuse_switch_as_number(given: Any, table: S) -> S:
+    """Pydantic reads `shuffles = true` as one shuffle."""
+    switches = {key: on for key, on in given.items() if type(on) is bool} if isinstance(given, dict) else {}
+    if wrong := [key for key in switches if type(getattr(table, key, None)) in (int, float)]:
+        details = [InitErrorDetails(type="float_type", loc=(key,), input=switches[key]) for key in wrong]
+        raise ValidationError.from_exception_data(type(table).__name__, details)
+    return table
 
 
 def _cause(detail: ErrorDetails, table: type[Settings]) -> str:
@@ -101,17 +111,20 @@ class SettingsFile:
                 yield number, (*table, *pair[1].split("."))
 
 
-S = TypeVar("S", bound=Settings)
-
-
 def read_settings(path: Path, kind: type[S]) -> tuple[S, SettingsFile]:
     """Read a TOML file as `kind`. Validators find the file's folder in their context, as "folder"."""
     file = SettingsFile(path, read_text(path))
     try:
-        given = tomllib.loads(file.text)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: this is not valid TOML: {error}.") from None
-    return check_settings(given, file, kind), file
+        return check_settings(_parse_toml(file), file, kind), file
+    except RecursionError:
+        raise InputError(f"{path}: its lists or tables are nested too deeply.") from None
+
+
+def _parse_toml(file: SettingsFile) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.text)
+    except ValueError as error:
+        raise InputError(f"{file.path}: this is not valid TOML: {error}.") from None
 
 
 def check_settings(given: dict[str, Any], file: SettingsFile, kind: type[S]) -> S:
