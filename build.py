@@ -10,7 +10,6 @@ Add --help after a command for its options.
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import sys
@@ -109,8 +108,7 @@ def is_ready(extras: set[str]) -> bool:
 
 def circumstances() -> list[str]:
     """What an install depends on: where the checkout is, which Python it runs on, and what it asks for."""
-    project = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
-    return [str(ROOT), str(PYTHON.resolve()), project]
+    return [str(ROOT), str(PYTHON.resolve()), (ROOT / "pyproject.toml").read_text(encoding="utf-8")]
 
 
 def with_included(extras: set[str]) -> set[str]:
