@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bcipress import __version__
-from bcipress.errors import InputError
+from bcipress.errors import AuditError, InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,6 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         for problem in error.problems:
             print(f"error: {problem}", file=sys.stderr)
         return 2
+    except AuditError as error:
+        print("The check failed, and nothing was written.", *error.args, sep="\n", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
 
@@ -48,6 +51,18 @@ def _parser() -> argparse.ArgumentParser:
     serve = command("serve", _serve, "Preview the site on 127.0.0.1, rebuilding on each save.")
     serve.add_argument("--port", type=int, default=8000, help="0 picks a free one (default: 8000)")
 
+    evaluate = command("evaluate", _evaluate, "Run a study, print its table and write its release.")
+    audit = command(
+        "audit", _audit, "Replay and refit a study with separate code, and record what was checked."
+    )
+    for each in (evaluate, audit):
+        each.add_argument("study", type=Path, metavar="STUDY", help="a study file")
+        each.add_argument("--data", type=Path, metavar="DIR", help="where its files are (default: beside it)")
+    evaluate.add_argument("--replace", action="store_true", help="overwrite a release whose figures differ")
+    where = evaluate.add_mutually_exclusive_group()
+    where.add_argument("--jobs", type=int, metavar="N", help="worker processes; -1 is one a core")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run the tasks on")
+
     figure = command("figure", _figure, "Draw one labelled figure for a paper or a slide.")
     figure.add_argument("result", metavar="RESULT", help="a result's id")
     figure.add_argument("--out", type=Path, required=True, metavar="FILE", help="an .svg, .png or .pdf file")
@@ -63,6 +78,21 @@ def _build(arguments: argparse.Namespace) -> None:
 
 def _serve(arguments: argparse.Namespace) -> None:
     raise NotImplementedError
+
+
+def _evaluate(arguments: argparse.Namespace) -> None:
+    from bcipress.api import evaluate
+    from bcipress.terminal import print_evaluation, show_progress
+
+    options = {name: getattr(arguments, name) for name in ("root", "jobs", "scheduler", "replace")}
+    print_evaluation(evaluate(arguments.study, arguments.data, progress=show_progress, **options))
+
+
+def _audit(arguments: argparse.Namespace) -> None:
+    from bcipress.api import audit
+    from bcipress.terminal import print_audit, show_progress
+
+    print_audit(audit(arguments.study, arguments.data, root=arguments.root, progress=show_progress))
 
 
 def _figure(arguments: argparse.Namespace) -> None:

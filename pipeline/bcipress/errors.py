@@ -16,6 +16,10 @@ class InputError(Exception):
         return "\n".join(self.problems)
 
 
+class AuditError(Exception):
+    """A check of sealed predictions or published figures failed."""
+
+
 def raise_any(problems: Iterable[str]) -> None:
     """Report all mistakes at once, if there are any."""
     if found := list(dict.fromkeys(problems)):

@@ -1,0 +1,62 @@
+"""The Python interface to the evaluation stage. It is the one place that joins it to the renderer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bcipress.evaluation.evaluating import Outcome, run_evaluation
+from bcipress.evaluation.measuring import Job, StrPath
+from bcipress.evaluation.workshop import Progress
+from bcipress.release.model import Release
+
+
+class Evaluation(Outcome):
+    """What `evaluate` returns. It prints as a table, and in a notebook shows a figure too."""
+
+    def __repr__(self) -> str:
+        from bcipress.terminal import results_as_text
+
+        return results_as_text(self.release)
+
+    def _repr_html_(self) -> str:
+        from bcipress.render.fragment import release_html
+
+        return release_html(self.release)
+
+
+def evaluate(
+    study: StrPath | Mapping[str, Any],
+    data: StrPath | None = None,
+    *,
+    root: StrPath = ".",
+    epochs: Any = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    replace: bool = False,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Run a study and write `data/releases/<id>.json` under `root`.
+
+    `study` is a study file, or its tables as a dictionary. Its files are looked for under `data`, by default
+    beside it. `epochs`, MNE `Epochs` with a `person` column in their metadata, takes the place of files.
+    Raise `InputError` for a mistake in any of these.
+    """
+    job = Job.open(
+        study, data=data, root=root, epochs=epochs, jobs=jobs, scheduler=scheduler, progress=progress
+    )
+    return Evaluation(**vars(run_evaluation(job, replace)))
+
+
+def audit(
+    study: StrPath | Mapping[str, Any],
+    data: StrPath | None = None,
+    *,
+    root: StrPath = ".",
+    epochs: Any = None,
+    progress: Progress | None = None,
+) -> Release:
+    """Replay an evaluated study with separate code, and record that in its release. Raise `AuditError` if it fails."""
+    from bcipress.evaluation.auditing.audit import run_audit
+
+    return run_audit(
+        Job.open(study, data=data, root=root, epochs=epochs, jobs=None, scheduler=None, progress=progress)
+    )

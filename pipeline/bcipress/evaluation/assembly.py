@@ -1,0 +1,172 @@
+"""From protocols and per-person scores to a release, which holds aggregates only."""
+
+import hashlib
+import platform
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import PurePosixPath, PureWindowsPath
+from typing import Any
+
+from bcipress import __version__
+from bcipress.evaluation.cache import LIBRARIES, versions_of
+from bcipress.evaluation.protocol import Protocol
+from bcipress.evaluation.scoring.contrasts import resolve_contrasts
+from bcipress.evaluation.scoring.metrics import SCORERS
+from bcipress.evaluation.scoring.records import Predictions, Scores, Truth
+from bcipress.evaluation.scoring.summary import Summary, rounded
+from bcipress.evaluation.study import Study
+from bcipress.release.model import (
+    SCHEMA_VERSION,
+    Arm,
+    Cohort,
+    Dataset,
+    Note,
+    Provenance,
+    Reference,
+    Release,
+    Result,
+)
+
+NOT_PUBLISHED = [
+    "Any value of one person or one fold, including the lowest and the highest.",
+    "People’s ids, recordings, labels, features, predictions and fitted models.",
+]
+# The release says these in its own fields, so the copy of the settings leaves them out.
+WORDING = {"dataset", "datasets", "title", "question", "task", "limitations", "claims_not_supported"}
+WORDING |= {"prior_exposure", "not_evaluated", "not_published", "references"}
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One result, while its scores are still per person."""
+
+    protocol: Protocol
+    scores: Scores
+    truth: Truth | None = None
+    predictions: list[Predictions] = field(default_factory=list)
+
+
+def assemble(study: Study, measured: list[Measured]) -> Release:
+    protocols = [each.protocol for each in measured]
+    source = study.signal_source
+    simulated = (source and source.simulated) or any(protocol.dataset.simulated for protocol in protocols)
+    origin = next((name for name in ("predictions", "scores") if name in study.sources), "evaluated")
+    components = [part for arm in study.arms for part in (*arm.features, arm.model) if part]
+    libraries = sorted({*LIBRARIES, *(name for part in components for name in part.libraries())})
+    return Release.model_validate(
+        {
+            "schema_version": SCHEMA_VERSION,
+            "release_id": study.id,
+            "generated_at": datetime.now(UTC).date(),
+            "title": study.title,
+            "question": study.question,
+            "origin": "simulated" if simulated else origin,
+            "supersedes": study.supersedes,
+            "datasets": {
+                each.dataset.id: each.dataset.model_dump(include=set(Dataset.model_fields))
+                for each in protocols
+            },
+            "methods": {key: method for each in protocols for key, method in each.methods.items()},
+            "results": {each.protocol.id: _result(study, each) for each in measured},
+            "not_evaluated": [pending.model_dump() for pending in study.not_evaluated],
+            "not_published": NOT_PUBLISHED + study.not_published,
+            "provenance": Provenance(
+                inputs_sha256=_hash_of(digest for each in protocols for digest in each.inputs),
+                study=_without_paths(study.model_dump(mode="json", exclude=WORDING, exclude_none=True)),
+                software={
+                    "bcipress": __version__,
+                    "python": platform.python_version(),
+                    **versions_of(libraries),
+                },
+            ),
+        }
+    )
+
+
+def _hash_of(lines: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(set(lines))).encode()).hexdigest()
+
+
+def _without_paths(value: Any) -> Any:
+    """An estimator's parameters are the user's own, and may name a folder."""
+    if isinstance(value, dict):
+        return {key: _without_paths(inner) for key, inner in value.items() if inner not in ([], {})}
+    if isinstance(value, list):
+        return [_without_paths(inner) for inner in value]
+    is_path = isinstance(value, str) and (
+        PurePosixPath(value).is_absolute()
+        or PureWindowsPath(value).is_absolute()
+        or value.startswith(("~/", "../"))
+    )
+    return "not published" if is_path else value
+
+
+def _result(study: Study, measured: Measured) -> Result:
+    protocol, scores = measured.protocol, measured.scores
+    summary = Summary(scores, study.scoring, study.people)
+    comparisons = resolve_contrasts(protocol.contrasts, protocol.arms, protocol.conditions, study.at)
+    contrasts = {
+        metric: [
+            summary.contrast(comparison, metric)
+            for comparison in comparisons
+            if all(metric in scores.values[key] for key in comparison.arm + comparison.minus)
+        ]
+        for metric in protocol.metrics
+    }
+    chances = {metric: SCORERS[metric].chance(protocol.classes) for metric in protocol.metrics}
+    fits = {each.key: each for each in measured.predictions}
+    unconverged = dict.fromkeys(
+        arm.label for arm in protocol.arms if arm.key in fits and not fits[arm.key].converged
+    )
+    scoring = " ".join([f"A score is the mean over {study.people}, each weighted equally.", *scores.notes])
+    return Result(
+        id=protocol.id,
+        title=protocol.title,
+        question=study.question,
+        dataset=protocol.dataset.id,
+        task=study.task,
+        configuration=study.configuration,
+        cohort=Cohort(
+            id=f"{protocol.dataset.id[:140]}-{_hash_of(scores.people)[:8]}",
+            people=len(scores.people),
+            unit=study.people,
+            trials=protocol.trials,
+            counts=protocol.counts,
+            exclusions=protocol.exclusions,
+        ),
+        design=protocol.design,
+        metrics=protocol.metrics,
+        chance={metric: rounded(chance, metric) for metric, chance in chances.items() if chance is not None},
+        error_unit=study.scoring.error_unit,
+        conditions=protocol.conditions,
+        arms=[_scored(arm, protocol.metrics, summary, fits.get(arm.key)) for arm in protocol.arms],
+        paired_contrasts=contrasts,
+        uncertainty=summary.uncertainty(),
+        shuffle_design=protocol.shuffle_design,
+        count_tables=protocol.count_tables,
+        references=[Reference(**dict(reference)) for reference in study.references],
+        method=[
+            *protocol.method,
+            Note(topic="Scoring", text=scoring if scores.group is None else " ".join(scores.notes)),
+        ],
+        prior_exposure=study.prior_exposure,
+        limitations=[
+            *study.limitations,
+            *protocol.limitations,
+            *(
+                f"Some fits of “{label}” did not converge, so its figures are approximate."
+                for label in unconverged
+            ),
+        ],
+        claims_not_supported=study.claims_not_supported,
+    )
+
+
+def _scored(arm: Arm, metrics: list[str], summary: Summary, fits: Predictions | None) -> Arm:
+    scored = summary.scores.values[arm.key]
+    estimates = {
+        metric: summary.estimate(arm.key, metric) if metric in scored else None for metric in metrics
+    }
+    cost = {"trainable_parameters": fits.trainable_parameters, "training": fits.training} if fits else {}
+    return Arm.model_validate({**arm.model_dump(), **cost, **estimates})

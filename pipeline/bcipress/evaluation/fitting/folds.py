@@ -1,0 +1,121 @@
+"""Who or what is held out. This is the one place that decides it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from bcipress.errors import InputError
+from bcipress.evaluation.arrays import Bools, Ints, groups_of
+from bcipress.evaluation.fitting.leakage import near_in_time
+from bcipress.evaluation.fitting.shuffles import is_constant_within, label_codes
+from bcipress.evaluation.names import numbered
+from bcipress.evaluation.scoring.records import Truth
+from bcipress.evaluation.study import ConditionSettings, Split
+from bcipress.evaluation.vocabulary import Selection, matches
+
+DEFAULT_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One fit. Conditions that train on the same rows share it."""
+
+    train: Ints
+    tests: dict[str | None, Ints]
+    """Held-out rows by condition."""
+
+    @property
+    def test(self) -> Ints:
+        return np.unique(np.concatenate(list(self.tests.values())))
+
+
+def selected(table: pl.DataFrame, selection: Selection) -> Bools:
+    chosen = [matches(table, column, values).to_numpy() for column, values in selection.items()]
+    return np.all([np.ones(table.height, dtype=bool), *chosen], axis=0)
+
+
+def make_folds(
+    table: pl.DataFrame, truth: Truth, split: Split, conditions: list[ConditionSettings]
+) -> list[Fold]:
+    by_training_rows: dict[bytes, Fold] = {}
+    for condition in conditions or [None]:
+        own = condition.split if condition and condition.split else split
+        may_train = selected(table, condition.train if condition else {})
+        may_test = selected(table, condition.test if condition else {})
+        for train, test in _sides(table, truth, own):
+            train, test = train[may_train[train]], test[may_test[test]]
+            if not test.size:
+                continue
+            if own.gap:
+                train = train[~near_in_time(table, train, test, own.gap)]
+            fold = by_training_rows.setdefault(train.tobytes(), Fold(train, {}))
+            name = condition.id if condition else None
+            fold.tests[name] = np.union1d(fold.tests.get(name, test), test)
+    return list(by_training_rows.values())
+
+
+def _sides(table: pl.DataFrame, truth: Truth, split: Split) -> Iterator[tuple[Ints, Ints]]:
+    if truth.group is not None:
+        if split.hold_out != ["person"]:
+            raise InputError(
+                'each person has one label, so only hold_out = "person" leaves anything to learn.'
+            )
+        yield from _apart([_stratified(truth.group, split.folds)[truth.person]])
+    elif "person" in split.hold_out:
+        yield from _apart(_parts(table, split))
+    else:
+        by_recording = blocks_follow_recordings(table, truth)
+        for rows in groups_of(truth.person):
+            own = table[rows]
+            parts = (
+                [_blocks(own, split.folds, by_recording)]
+                if split.hold_out == ["block"]
+                else _parts(own, split)
+            )
+            yield from ((rows[train], rows[test]) for train, test in _apart(parts))
+
+
+def _parts(table: pl.DataFrame, split: Split) -> list[Ints]:
+    """Number each held-out column's values in natural order, and deal out the last one's in turn."""
+    parts = [numbered(table[column]) for column in split.hold_out]
+    if split.folds:
+        if split.folds > (count := parts[-1].max() + 1):
+            raise InputError(
+                f"{split.folds} folds need as many values of {split.hold_out[-1]!r}, not {count}."
+            )
+        parts[-1] %= split.folds
+    return parts
+
+
+def _apart(parts: list[Ints]) -> Iterator[tuple[Ints, Ints]]:
+    """Test on each combination of parts, and train on the rows that share none of them."""
+    stacked = np.column_stack(parts)
+    for held in np.unique(stacked, axis=0):
+        same = stacked == held
+        yield np.flatnonzero(~same.any(axis=1)), np.flatnonzero(same.all(axis=1))
+
+
+def _stratified(group: Ints, folds: int | None) -> Ints:
+    smallest = int(np.bincount(group).min())
+    if smallest < (folds or 2):
+        raise InputError(f"every fold needs a person of each class, and the smallest class has {smallest}.")
+    turn = np.argsort(np.argsort(group, kind="stable"))
+    return turn % (folds or min(DEFAULT_FOLDS, smallest))
+
+
+def blocks_follow_recordings(table: pl.DataFrame, truth: Truth) -> bool:
+    """Where each recording holds one label, a block of a person's whole sequence would too."""
+    recording = table["_recording"].to_numpy()
+    return len(np.unique(recording)) < len(recording) and is_constant_within(
+        label_codes(truth.values), recording
+    )
+
+
+def _blocks(table: pl.DataFrame, folds: int | None, by_recording: bool) -> Ints:
+    block = np.empty(table.height, dtype=int)
+    for rows in groups_of(table["_recording"].to_numpy()) if by_recording else [np.arange(table.height)]:
+        for number, part in enumerate(np.array_split(rows, folds or DEFAULT_FOLDS)):
+            block[part] = number
+    return block

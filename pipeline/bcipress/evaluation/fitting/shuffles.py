@@ -1,0 +1,72 @@
+"""Label shuffles, which show what a pipeline scores when its training labels mean nothing."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from bcipress.errors import InputError
+from bcipress.evaluation.arrays import Ints, Labels
+from bcipress.evaluation.names import numbered_rows
+
+UNITS = {"people": ["person"], "recordings": ["_recording"], "events": ["_recording", "_segment"]}
+
+
+def label_codes(labels: Labels) -> Ints:
+    return labels if labels.ndim == 1 else np.unique(labels, axis=0, return_inverse=True)[1]
+
+
+def is_constant_within(codes: Ints, units: Ints) -> bool:
+    last = np.zeros(units.max() + 1, dtype=codes.dtype)
+    last[units] = codes
+    return bool((last[units] == codes).all())
+
+
+@dataclass(frozen=True)
+class Shuffler:
+    within: list[str]
+    seed: int
+    units: dict[str, Ints]
+    """Each trial's unit, from the coarsest kind to the finest."""
+    strata: dict[str, Ints]
+    """For each kind of unit, the groups that labels stay within."""
+
+    @classmethod
+    def over(cls, table: pl.DataFrame, within: list[str], seed: int) -> "Shuffler":
+        units = {name: numbered_rows(table, columns) for name, columns in UNITS.items()}
+        units["trials"] = np.arange(table.height)
+        strata = dict.fromkeys(units, numbered_rows(table, within))
+        strata["people"] = numbered_rows(table, [column for column in within if column != "person"])
+        return cls(within, seed, units, strata)
+
+    def unit(self, rows: Ints, labels: Labels) -> str:
+        """Name the coarsest unit with one label. Moving its trials singly would make chance look too steady."""
+        codes = label_codes(labels)
+        return next(name for name, units in self.units.items() if is_constant_within(codes, units[rows]))
+
+    def label_sets(self, rows: Ints, labels: Labels, shuffles: int) -> Labels:
+        """Return the training rows' own labels, then each shuffle of them."""
+        if not shuffles:
+            return labels[None]
+        kind = self.unit(rows, labels)
+        _, first, unit = np.unique(self.units[kind][rows], return_index=True, return_inverse=True)
+        strata = self.strata[kind][rows][first]
+        if is_constant_within(label_codes(labels)[first], strata):
+            raise InputError(
+                f"a shuffle can change nothing, because the label is constant within each {' and '.join(self.within)}."
+                " Take a column out of shuffle_within."
+            )
+        # Seeded by the rows, so that every arm meets the same shuffles whatever else the study holds.
+        rng = np.random.default_rng([self.seed, zlib.crc32(rows.astype("<i8").tobytes())])
+        donors = np.empty((shuffles, len(first)), dtype=int)
+        donors[:, np.argsort(strata, kind="stable")] = np.argsort(strata + rng.random(donors.shape), axis=1)
+        return np.concatenate([labels[None], labels[first][donors][:, unit]])
+
+    def describe(self, rows: Ints, labels: Labels) -> str:
+        kind = self.unit(rows, labels)
+        single = len(np.unique(self.units[kind][rows])) == len(rows)
+        columns = [column for column in self.within if kind != "people" or column != "person"]
+        within = f" within each {' and '.join(columns)}" if columns else ""
+        moved = "" if single else f", moving whole {kind} because each has one label"
+        return f"Training labels were shuffled{within}{moved}. Held-out labels were left as they are."

@@ -1,0 +1,1 @@
+"""From sealed predictions and the truth to means, intervals and contrasts."""

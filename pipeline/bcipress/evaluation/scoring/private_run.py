@@ -1,0 +1,146 @@
+"""A study's private files: sealed predictions, and per-trial and per-person tables for the researcher."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from bcipress.errors import AuditError
+from bcipress.evaluation.scoring.records import Predictions, Scores, Truth
+from bcipress.files import private_folder, sha256_of
+from bcipress.release.model import Training
+
+SEAL, SEALED = "seal.json", "sealed.npz"
+PREDICTIONS, SCORES, TRIALS = "predictions.csv", "scores.csv", "trials.csv"
+ARRAYS = ("rows", "folds", "predicted", "scores")
+
+
+@dataclass(frozen=True)
+class PrivateRun:
+    folder: Path
+
+    @classmethod
+    def of(cls, root: Path, study_id: str) -> "PrivateRun":
+        return cls(private_folder(root) / "runs" / study_id)
+
+    @contextmanager
+    def staged(self) -> Iterator["PrivateRun"]:
+        """Yield a scratch run, so that one that fails or is refused leaves this one as it was."""
+        self.folder.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{self.folder.name}.", dir=self.folder.parent) as scratch:
+            yield PrivateRun(Path(scratch))
+
+    def take_over(self, staged: "PrivateRun") -> None:
+        self.folder.mkdir(exist_ok=True)
+        for name in (SEALED, PREDICTIONS, SCORES, TRIALS, SEAL):
+            if (staged.folder / name).exists():
+                (staged.folder / name).replace(self.folder / name)
+            else:
+                (self.folder / name).unlink(missing_ok=True)
+
+    def hashes(self) -> dict[str, str]:
+        try:
+            return dict(json.loads((self.folder / SEAL).read_bytes())["sha256"])
+        except (OSError, ValueError, KeyError, TypeError):
+            raise AuditError(f"{self.folder / SEAL}: the seal is missing or damaged.") from None
+
+    def verify(self, *names: str) -> None:
+        """Check the named files against the seal, or else all of them."""
+        hashes = self.hashes()
+        for path in (self.folder / name for name in names or hashes):
+            if not path.is_file() or sha256_of(path) != hashes.get(path.name):
+                raise AuditError(f"{path}: this file is missing, or has changed since it was sealed.")
+
+    def seal(self, predictions: list[Predictions]) -> None:
+        arrays, facts = {}, []
+        for index, each in enumerate(predictions):
+            arrays |= {
+                f"{name}{index}": getattr(each, name) for name in ARRAYS if getattr(each, name) is not None
+            }
+            fact = {name: value for name, value in vars(each).items() if name not in ARRAYS}
+            facts.append(fact | {"training": each.training and each.training.model_dump()})
+        np.savez(self.folder / SEALED, allow_pickle=False, facts=json.dumps(facts), **arrays)
+        self._add_to_seal(SEALED)
+
+    def unseal(self) -> list[Predictions]:
+        self.verify(SEALED)
+        with np.load(self.folder / SEALED) as arrays:
+            return [
+                Predictions(
+                    **{name: arrays.get(f"{name}{index}") for name in ARRAYS},
+                    **fact
+                    | {
+                        "seeds": tuple(fact["seeds"]),
+                        "training": fact["training"] and Training(**fact["training"]),
+                    },
+                )
+                for index, fact in enumerate(json.loads(arrays["facts"].item()))
+            ]
+
+    def write(self, name: str, table: pl.DataFrame) -> None:
+        table.write_csv(self.folder / name)
+        self._add_to_seal(name)
+
+    def _add_to_seal(self, name: str) -> None:
+        hashes = self.hashes() if (self.folder / SEAL).exists() else {}
+        seal = {"format": "bcipress-seal-v1", "sha256": hashes | {name: sha256_of(self.folder / name)}}
+        (self.folder / SEAL).write_text(json.dumps(seal, indent=2) + "\n", encoding="utf-8")
+
+
+def _naming(key: str, seed: object) -> dict[str, pl.Expr]:
+    arm, _, condition = key.partition("@")
+    named = {"arm": arm, "condition": condition or None, "seed": None if seed is None else str(seed)}
+    return {name: pl.lit(value, pl.String) for name, value in named.items()}
+
+
+def _without_empty(table: pl.DataFrame) -> pl.DataFrame:
+    return table.drop(name for name in ("condition", "seed") if table[name].null_count() == table.height)
+
+
+def trial_rows(truth: Truth, predictions: Predictions, label_set: int, seed: object) -> pl.DataFrame:
+    """Set one label set's predictions beside the truth, in the columns that `[predictions]` reads."""
+    true, predicted = truth.values[predictions.rows], predictions.predicted[label_set]
+    columns: dict[str, object] = {"fold": predictions.folds + 1}
+    if truth.classes:
+        names = pl.Series(truth.classes, dtype=pl.Enum(truth.classes))
+        columns |= {"truth": names.gather(true), "predicted": names.gather(predicted)}
+        if predictions.scores is not None:
+            scores = predictions.scores[label_set].astype(float)
+            columns |= {f"score_{name}": scores[:, number] for number, name in enumerate(truth.classes)}
+    for number, name in enumerate(truth.targets):
+        columns |= {f"truth_{name}": true[:, number], f"predicted_{name}": predicted[:, number]}
+    return (
+        truth.trials[predictions.rows]
+        .with_columns(**_naming(predictions.key, seed))
+        .hstack(pl.DataFrame(columns))
+    )
+
+
+def predictions_table(truth: Truth, predictions: list[Predictions]) -> pl.DataFrame:
+    parts = [
+        trial_rows(truth, each, label_set, seed)
+        for each in predictions
+        for label_set, seed in enumerate(each.seeds or [None])
+    ]
+    return _without_empty(pl.concat(parts, how="diagonal"))
+
+
+def scores_table(by_result: dict[str, Scores]) -> pl.DataFrame:
+    parts = [
+        pl.DataFrame(
+            {"result": result, "person": scores.people, "metric": metric, "score": values[label_set]}
+        )
+        .with_columns(**_naming(key, seed))
+        .select("result", "person", "arm", "condition", "seed", "metric", "score")
+        for result, scores in by_result.items()
+        for key, by_metric in scores.values.items()
+        for metric, values in by_metric.items()
+        for label_set, seed in enumerate(scores.seeds.get(key) or [None])
+        if scores.group is None or metric != "auroc"
+    ]
+    return _without_empty(pl.concat(parts)) if parts else pl.DataFrame({"person": []})

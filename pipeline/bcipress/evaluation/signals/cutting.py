@@ -1,0 +1,177 @@
+"""From a recording and its list of trials to processed, masked windows."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from bcipress.errors import InputError
+from bcipress.evaluation.arrays import Bools, Floats, Ints
+from bcipress.evaluation.signals.recording import Recording, Windows
+from bcipress.evaluation.signals.steps import RecordingStep, apply_steps, cropped, warm_up_of
+from bcipress.evaluation.signals.trials import MaskRule, TrialList, Trials
+
+
+@dataclass(frozen=True)
+class Cut:
+    """What is kept of one recording besides its features."""
+
+    table: pl.DataFrame
+    """Beyond `TrialList`'s: `_start` and `_stop` in seconds, `_signature`, and counts of channels:
+    `_available`, and `_flag <rule>` for each rule of the mask.
+    """
+    exclusions: Counter[str]
+    labels_seen: set[str]
+    channels: tuple[str, ...]
+    hz: float
+    samples: set[int]
+    """The lengths of its processed windows."""
+    signature: str | None
+
+
+def cut(
+    recording: Recording, fields: Mapping[str, str], trials: Trials, steps: list[RecordingStep]
+) -> tuple[Cut, list[Windows]]:
+    """Return the trial table, and its windows in runs of equal length."""
+    listed = TrialList(recording, fields, trials)
+    if recording.signals.ndim == 2:
+        pairs = _from_continuous(recording, listed, trials, steps)
+    elif steps or trials.length or trials.span:
+        raise InputError(
+            "its trials are already cut, so span, length and the recording's own steps do not apply."
+        )
+    else:
+        pairs = _from_trials(recording, listed, trials)
+
+    batches, rows = [], []
+    for raw, windows in pairs:
+        broken = _broken_rules(raw, recording.rails, trials.mask)
+        available = ~np.any([np.zeros(raw.shape[:2], bool), *broken.values()], axis=0)
+        windows = apply_steps(trials.steps, replace(windows, available=available))
+        damaged = (available & ~np.isfinite(raw).all(-1)).any(-1)
+        loud = _too_loud(windows, trials.reject) & ~damaged
+        kept = ~damaged & ~loud
+        if kept.any():
+            signals = windows.signals if kept.all() else windows.signals[kept]
+            batches.append(replace(windows, signals=signals, available=available[kept]))
+        columns = {"_damaged": damaged, "_loud": loud, "_available": available.sum(-1)}
+        columns |= {f"_flag {rule}": flagged.sum(-1) for rule, flagged in broken.items()}
+        rows.append(
+            pl.DataFrame({**columns, "_signature": pl.Series(map(signature_of, raw), dtype=pl.String)})
+        )
+    if rows:
+        listed.table = listed.table.hstack(pl.concat(rows))
+        listed.leave_out(pl.col("_damaged"), "windows with non-finite samples")
+        listed.leave_out(pl.col("_loud"), f"windows over {trials.reject or 0:g} µV peak to peak")
+    hz = batches[0].hz if batches else recording.hz
+    whole = signature_of(recording.signals) if recording.signals.ndim == 2 else None
+    samples = {batch.signals.shape[-1] for batch in batches}
+    kept_of_it = Cut(
+        listed.table, listed.exclusions, listed.labels_seen, recording.channels, hz, samples, whole
+    )
+    return kept_of_it, batches
+
+
+def signature_of(signals: Floats) -> str | None:
+    """Recognise the same samples under another name or header. Flat signals are alike by nature."""
+    sample = np.ascontiguousarray(signals[:, :: max(1, signals.shape[1] // 64)])
+    varies = (np.diff(sample) != 0).mean() > 0.01 if sample.shape[1] > 1 else False
+    return hashlib.sha256(sample.data).hexdigest()[:24] if varies and np.isfinite(sample).any() else None
+
+
+def _from_continuous(
+    recording: Recording, listed: TrialList, trials: Trials, steps: list[RecordingStep]
+) -> list[tuple[Floats, Windows]]:
+    raw, raw_hz = recording.signals, recording.hz
+    whole = apply_steps(steps, Windows(_bridged(raw)[None], raw_hz, recording.channels))
+
+    def bounds(hz: float) -> tuple[Ints, Ints]:
+        onset, duration = (
+            np.rint(listed.table[name].fill_null(0).to_numpy() * hz) for name in ("onset", "duration")
+        )
+        first, last = np.rint(np.multiply(trials.window, hz)) if trials.window else (0, duration)
+        return (onset + first).astype(int), (onset + last).astype(int)
+
+    (starts, stops), (raw_starts, raw_stops) = bounds(whole.hz), bounds(raw_hz)
+    if (stops - starts < 2).any():
+        raise InputError(f"at {whole.hz:g} Hz, a window holds fewer than two samples.")
+    fits = (
+        (np.minimum(starts, raw_starts) >= 0)
+        & (stops <= whole.signals.shape[-1])
+        & (raw_stops <= raw.shape[-1])
+    )
+    listed.table = listed.table.with_columns(_start=raw_starts / raw_hz, _stop=raw_stops / raw_hz)
+    listed.leave_out(pl.Series(~fits), "windows that do not fit in the recording")
+
+    start, stop, half_sample = pl.col("_start"), pl.col("_stop"), 0.5 / raw_hz
+    if trials.span:
+        outside = (start < trials.span[0] - half_sample) | (stop > trials.span[1] + 3 * half_sample)
+        listed.leave_out(outside, "windows outside the span")
+    listed.leave_out(start < warm_up_of(steps) - 1e-9, "windows within the filter’s warm-up")
+    for time in recording.boundaries:
+        listed.leave_out(
+            (start < time - half_sample) & (stop > time + half_sample), "windows across a boundary"
+        )
+    for low, high in recording.bad_spans:
+        listed.leave_out((start < high - 1e-9) & (stop > low + 1e-9), "windows that touch a bad span")
+
+    (starts, stops), (raw_starts, raw_stops) = bounds(whole.hz), bounds(raw_hz)
+    changes = np.flatnonzero((np.diff(stops - starts) != 0) | (np.diff(raw_stops - raw_starts) != 0)) + 1
+    pairs = []
+    for run in np.split(np.arange(len(starts)), changes) if len(starts) else ():
+        before = _slices(raw, raw_starts[run], raw_stops[run])
+        after = _slices(whole.signals[0], starts[run], stops[run]) if steps else _bridged(before)
+        pairs.append((before, replace(whole, signals=after, start=trials.window[0] if trials.window else 0)))
+    return pairs
+
+
+def _slices(signals: Floats, starts: Ints, stops: Ints) -> Floats:
+    return np.stack([signals[:, start:stop] for start, stop in zip(starts, stops, strict=True)])
+
+
+def _from_trials(recording: Recording, listed: TrialList, trials: Trials) -> list[tuple[Floats, Windows]]:
+    signals = recording.signals[listed.table["_segment"].to_numpy()]
+    windows = Windows(signals, recording.hz, recording.channels, recording.start)
+    windows = cropped(windows, trials.window) if trials.window else windows
+    start = pl.col("onset") + windows.start
+    listed.table = listed.table.with_columns(
+        _start=start, _stop=start + windows.signals.shape[-1] / windows.hz
+    )
+    return [(windows.signals, replace(windows, signals=_bridged(windows.signals)))] if len(signals) else []
+
+
+def _bridged(signals: Floats) -> Floats:
+    """Draw a line across non-finite samples, which a filter would otherwise spread over everything."""
+    finite = np.isfinite(signals)
+    if finite.all():
+        return signals
+    bridged, times = signals.copy(), np.arange(signals.shape[-1])
+    for row in map(tuple, np.argwhere(~finite.all(-1))):
+        known = finite[row]
+        bridged[row] = np.interp(times, times[known], signals[row][known]) if known.any() else 0
+    return bridged
+
+
+def _broken_rules(raw: Floats, rails: Floats | None, rules: list[MaskRule]) -> dict[str, Bools]:
+    broken = {}
+    if "constant" in rules:
+        broken["Constant"] = raw.min(-1) == raw.max(-1)
+    if "non_finite" in rules:
+        broken["Not finite"] = ~np.isfinite(raw).all(-1)
+    if "rail" in rules:
+        if rails is None:
+            raise InputError(
+                "its header declares no digital limits, so it cannot take a rail mask. EDF and BDF do."
+            )
+        broken["At the lower rail"] = raw.min(-1) <= rails[:, 0]
+        broken["At the upper rail"] = raw.max(-1) >= rails[:, 1]
+    return broken
+
+
+def _too_loud(windows: Windows, limit: float | None) -> Bools:
+    if limit is None:
+        return np.zeros(len(windows.signals), dtype=bool)
+    return np.asarray(((np.ptp(windows.signals, axis=-1) > limit) & windows.available).any(-1))

@@ -1,0 +1,135 @@
+"""Recordings, read one at a time and reduced to cached features."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from bcipress.errors import InputError, raise_any, suggest
+from bcipress.evaluation.arrays import Floats
+from bcipress.evaluation.cache import identity_of, key_of
+from bcipress.evaluation.names import channel_key
+from bcipress.evaluation.signals.cutting import Cut, cut
+from bcipress.evaluation.signals.features import SignalFeature
+from bcipress.evaluation.signals.recording import Entry, Windows
+from bcipress.evaluation.signals.steps import RecordingStep, Step, apply_steps
+from bcipress.evaluation.signals.trials import Trials
+from bcipress.evaluation.workshop import Workshop
+
+MOST_PROBLEMS = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    """A feature, on an arm's channels and after the arm's steps."""
+
+    feature: SignalFeature
+    channels: list[str]
+    steps: list[Step]
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(identity_of(self.feature), self.channels, self.steps)
+
+    def extract(self, windows: Windows) -> Floats:
+        if self.channels:
+            chosen = positions_of(self.channels, windows.channels)
+            available = None if windows.available is None else windows.available[:, chosen]
+            names = tuple(windows.channels[index] for index in chosen)
+            windows = replace(
+                windows, signals=windows.signals[:, chosen], channels=names, available=available
+            )
+        return self.feature.extract(apply_steps(self.steps, windows))
+
+
+def positions_of(wanted: Sequence[str], channels: Sequence[str]) -> list[int]:
+    position = {channel_key(name): index for index, name in enumerate(channels)}
+    raise_any(
+        f"an arm asks for the channel {name!r}, which was not read. {suggest(name, channels)}"
+        for name in wanted
+        if channel_key(name) not in position
+    )
+    return [position[channel_key(name)] for name in wanted]
+
+
+@dataclass(frozen=True)
+class Reduced:
+    entry: Entry
+    key: str
+    cut: Cut
+    features: dict[str, Floats]
+    """By request key."""
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """How every recording of a study is treated."""
+
+    reading_key: str
+    steps: list[RecordingStep]
+    trials: Trials
+
+    def run(self, entries: list[Entry], requests: list[Request], workshop: Workshop) -> list[Reduced]:
+        keys = [key_of(entry.fingerprint, sorted(entry.fields.items()), self) for entry in entries]
+        cuts = [workshop.cache.get(key) for key in keys]
+        features = [
+            {request.key: workshop.cache.get(key_of(key, request.key)) for request in requests}
+            for key in keys
+        ]
+
+        tasks = []
+        for index, entry in enumerate(entries):
+            needed = {each.key: each for each in requests if features[index][each.key] is None}
+            if needed or cuts[index] is None:
+                tasks.append((index, partial(self._reduce, entry, needed)))
+
+        problems: dict[int, InputError] = {}
+        for index, outcome in workshop.run(tasks, len(tasks), "Reading recordings", threads=True):
+            if isinstance(outcome, InputError):
+                problems[index] = outcome
+                continue
+            cuts[index], fresh = outcome
+            features[index] |= fresh
+            workshop.cache.put(keys[index], cuts[index])
+            for request_key, values in fresh.items():
+                workshop.cache.put(key_of(keys[index], request_key), values)
+        raise_any(_once_each(problems, entries))
+        return list(map(Reduced, entries, keys, cuts, features))
+
+    def _reduce(
+        self, entry: Entry, requests: dict[str, Request]
+    ) -> tuple[Cut, dict[str, Floats]] | InputError:
+        """Return a mistake rather than raise it, so that every bad file is reported in one go."""
+        try:
+            summary, batches = cut(entry.read(), entry.fields, self.trials, self.steps)
+            features = {}
+            for key, request in requests.items():
+                if len(summary.samples) > 1 and request.feature.needs_equal_lengths:
+                    raise InputError(unequal_lengths(request.feature))
+                parts = [request.extract(batch) for batch in batches]
+                features[key] = np.concatenate(parts) if parts else np.empty(0)
+                if not np.isfinite(features[key]).all():
+                    raise InputError(f"some values are not finite: {request.feature.describe()}.")
+        except InputError as error:
+            return error
+        return summary, features
+
+
+def unequal_lengths(feature: SignalFeature) -> str:
+    return (
+        f"trials differ in length, which would change this feature's meaning: {feature.describe()}. "
+        "Give [trials] a window or a length, or give a spectral feature a segment."
+    )
+
+
+def _once_each(problems: dict[int, InputError], entries: list[Entry]) -> Iterator[str]:
+    """Say a cause that many files share once, with the first of them."""
+    files_by_cause: dict[str, list[str]] = {}
+    for index in sorted(problems):
+        for cause in problems[index].problems:
+            files_by_cause.setdefault(cause, []).append(entries[index].name)
+    for cause, (first, *others) in list(files_by_cause.items())[:MOST_PROBLEMS]:
+        yield f"{first}: {cause}" + (f" The same goes for {len(others)} more of the files." if others else "")
+    if len(files_by_cause) > MOST_PROBLEMS:
+        yield f"There are {len(files_by_cause) - MOST_PROBLEMS} more problems in other files."

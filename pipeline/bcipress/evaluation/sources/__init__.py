@@ -1,0 +1,1 @@
+"""Where a study's data come from: recordings, predictions, scores, MOABB or a simulation."""

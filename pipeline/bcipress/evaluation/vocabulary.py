@@ -1,0 +1,66 @@
+"""Value types that many parts of a study file use."""
+
+from typing import Annotated, Any, TypeVar
+
+import polars as pl
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
+
+from bcipress.evaluation.names import plain_label, plain_labels
+from bcipress.release.model import Encoder, Method
+from bcipress.settings import Settings
+
+T = TypeVar("T")
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def _rising(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] >= pair[1]:
+        raise ValueError(f"{pair[0]:g} should be less than {pair[1]:g}.")
+    return pair
+
+
+def _as_label(given: Any) -> Any:
+    return plain_label(given) if isinstance(given, str | int | float) else given
+
+
+OneOrMore = Annotated[list[T], BeforeValidator(_listed)]
+Positive = Annotated[float, Field(gt=0)]
+Span = Annotated[tuple[float, float], AfterValidator(_rising)]
+Label = Annotated[str, BeforeValidator(_as_label)]
+Selection = Annotated[
+    dict[str, OneOrMore[Label]],
+    # A study's settings are published with its release, and people's ids must not be.
+    PlainSerializer(lambda chosen: {**chosen, "person": "not published"} if "person" in chosen else chosen),
+]
+"""Values by column, such as `{ language = "Greek" }`."""
+
+
+def matches(table: pl.DataFrame, column: str, values: list[str]) -> pl.Series:
+    return plain_labels(table[column]).is_in(values).fill_null(False)
+
+
+class Component(Settings):
+    """A feature or a model. Its fields are its keys in a study file, and `kind` names it there."""
+
+    def describe(self) -> str:
+        """Return a phrase for the page's methods, in lower case and with no full stop."""
+        raise NotImplementedError
+
+    def fingerprint(self) -> str:
+        """Return text that changes whenever the output could. Caches are keyed by it."""
+        return repr(self)
+
+    def credits(self) -> dict[str, Method]:
+        """Return entries for the release's `methods`, by id."""
+        return {}
+
+    def network(self, channels: tuple[str, ...]) -> Encoder | None:
+        """Describe the network behind this component, when it is given these channels."""
+        return None
+
+    def libraries(self) -> list[str]:
+        """Name further distributions whose versions the release and the caches should record."""
+        return []
