@@ -26,6 +26,7 @@ _WIDTHS = {
 class Header:
     """One entry a signal, without the annotations."""
 
+    bdf: bool
     names: list[str]
     units: list[str]
     rates: Floats
@@ -44,6 +45,10 @@ def read_header(path: Path) -> Header:
     if len(text) < 256 * count:
         raise InputError("the file is truncated within its header. Copy or download it again.")
 
+    bdf = path.suffix.lower() == ".bdf"
+    if fixed.startswith("\xff") and not bdf:
+        raise InputError("this is a BDF file under an EDF's name. Rename it to end in .bdf.")
+
     fields, start = {}, 0
     for field, width in _WIDTHS.items():
         cells = (text[at : at + width] for at in range(start, start + width * count, width))
@@ -55,7 +60,7 @@ def read_header(path: Path) -> Header:
 
     is_signal = np.array([not re.fullmatch("[EB]DF Annotations", label) for label in fields["label"]])
     samples = numbers("samples")[:, 0].astype(int)
-    sizes = samples * (3 if fixed.startswith("\xff") else 2)
+    sizes = samples * (3 if bdf else 2)
     records, seconds = int(fixed[236:244]), float(fixed[244:252]) or 1
     held, spare = divmod(path.stat().st_size - 256 * (count + 1), int(sizes.sum()))
     # A recorder writes −1 until it is stopped, and then there is no length to hold the file to.
@@ -74,6 +79,7 @@ def read_header(path: Path) -> Header:
     physical, digital = numbers("physical_min", "physical_max"), numbers("digital_min", "digital_max")
     step = np.abs(np.diff(physical) / np.maximum(np.abs(np.diff(digital)), 1))
     return Header(
+        bdf=bdf,
         names=[label for label, kept in zip(fields["label"], is_signal, strict=True) if kept],
         units=[unit for unit, kept in zip(fields["unit"], is_signal, strict=True) if kept],
         rates=samples[is_signal] / seconds,

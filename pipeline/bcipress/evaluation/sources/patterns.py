@@ -12,6 +12,7 @@ from pydantic import AfterValidator
 
 from bcipress.errors import InputError, raise_any, some
 from bcipress.evaluation.names import naturally_sorted
+from bcipress.evaluation.vocabulary import OneOrMore
 
 _FIELD = r"\{([A-Za-z]\w*)(?::(d|w|[1-9][0-9]?))?\}"
 _SHAPES = {None: "[^/]+", "d": "[0-9]+", "w": r"[^\W_]+"}
@@ -26,7 +27,14 @@ def _well_formed(pattern: str) -> str:
     return _composed(pattern.replace("\\", "/"))
 
 
+def _same_fields(patterns: list[str]) -> list[str]:
+    if len({frozenset(fields_in(pattern)) for pattern in patterns}) > 1:
+        raise ValueError("every pattern needs the same fields. Write * for a part that only some names have.")
+    return patterns
+
+
 Pattern = Annotated[str, AfterValidator(_well_formed)]
+Patterns = Annotated[OneOrMore[Pattern], AfterValidator(_same_fields)]
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,10 @@ class Found:
 
 def fields_in(pattern: str) -> list[str]:
     return list(dict.fromkeys(name for name, _ in re.findall(_FIELD, pattern)))
+
+
+def fits(name: str, pattern: str) -> bool:
+    return bool(_expression(pattern, "").fullmatch(_composed(name)))
 
 
 def find_files(data: Path, patterns: Iterable[str]) -> list[Found]:

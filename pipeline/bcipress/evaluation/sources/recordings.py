@@ -1,45 +1,149 @@
 """The `[recordings]` table: signal files that are found by a pattern."""
 
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 import polars as pl
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
+from bcipress.errors import InputError, raise_any, some
+from bcipress.evaluation.names import channel_key
 from bcipress.evaluation.signals.recording import Entry, Recording
 from bcipress.evaluation.signals.source import SignalSource
-from bcipress.evaluation.sources.channels import choose_channels, kind_of
-from bcipress.evaluation.sources.edf import read_header
-from bcipress.evaluation.sources.patterns import Pattern, find_files
+from bcipress.evaluation.sources import bids, numpy_files
+from bcipress.evaluation.sources.download import download
+from bcipress.evaluation.sources.events import Events, with_events, with_trial_table
+from bcipress.evaluation.sources.formats import OPENERS, Opened, companions, extension_of, open_file
+from bcipress.evaluation.sources.from_mne import recording_from
+from bcipress.evaluation.sources.numpy_files import Arrays
+from bcipress.evaluation.sources.patterns import Found, Pattern, Patterns, find_files
+from bcipress.evaluation.sources.side_tables import with_side_table
+from bcipress.evaluation.sources.units import Unit
 from bcipress.evaluation.vocabulary import OneOrMore
 from bcipress.files import sha256_of
+from bcipress.release.fields import Sha256, Url
+
+EXTENSIONS = (*OPENERS, *numpy_files.EXTENSIONS)
 
 
-class Recordings(SignalSource):
-    files: OneOrMore[Pattern] = Field(default=[], exclude=True)
-    channels: list[str] = []
+class Channels(SignalSource):
+    """What every source of real signals lets a study say."""
 
-    def entries(self, data: Path) -> list[Entry]:
-        return [
-            Entry(str(file.path), file.fields, sha256_of(file.path), partial(self._read, file.path))
-            for file in find_files(data, self.files)
-        ]
+    channels: OneOrMore[str] = []
+    unit: Unit | None = None
 
-    def reading_key(self) -> str:
-        return repr(self.channels)
+    @field_validator("channels")
+    @classmethod
+    def _each_once(cls, names: list[str]) -> list[str]:
+        keys = [channel_key(name) for name in names]
+        if twice := [name for place, name in enumerate(names) if keys[place] in keys[:place]]:
+            raise ValueError(f"{some(twice)} is listed twice.")
+        return names
+
+
+class Recordings(Channels):
+    files: Patterns = Field(default=[], exclude=True)
+    events: Events = Field(default_factory=Events)
+    tables: OneOrMore[Pattern] = Field(default=[], exclude=True)
+    arrays: Arrays = Field(default_factory=Arrays)
+    url: Url | None = Field(default=None, exclude=True)
+    checksums: dict[str, Sha256] = Field(default={}, exclude=True)
+
+    @model_validator(mode="after")
+    def _pinned(self) -> Self:
+        if bool(self.url) != bool(self.checksums):
+            raise ValueError("`url` and `checksums` go together: nothing is downloaded unchecked.")
+        return self
 
     def fetch(self, into: Path) -> Path | None:
-        return None
+        """Download the study's files, if it says from where, and return their folder."""
+        patterns = [*self.files, *self.tables, *filter(None, [self.events.table])]
+        return download(self.url, self.checksums, patterns, into) if self.url else None
 
-    def _read(self, path: Path) -> Recording:
-        from mne.io import read_raw_edf
+    def reading_key(self) -> str:
+        return self.model_dump_json(include={"channels", "unit", "events", "arrays"})
 
-        names = read_header(path).names
-        channels, places = choose_channels(self.channels, names, [kind_of(name) for name in names])
-        raw = read_raw_edf(path, verbose="error")
-        notes = raw.annotations
-        events = pl.DataFrame(
-            {"onset": notes.onset, "duration": notes.duration, "event": list(notes.description)},
-            schema_overrides={"event": pl.String},
+    def entries(self, data: Path) -> list[Entry]:
+        if not self.files:
+            raise InputError('[recordings] needs `files`, a pattern such as "S{person}/run{run}.edf".')
+        files = find_files(data, self.files)
+        if strangers := [file.name for file in files if extension_of(file.path) not in EXTENSIONS]:
+            raise InputError(
+                f"{data}: `files` matches {some(strangers, 3)}, but a recording ends in one of {', '.join(EXTENSIONS)}."
+            )
+        tables = self.events.of_files(data, files) if self.events.table else map(self._bids_events, files)
+        for side in find_files(data, self.tables):
+            files = with_side_table(files, side.path)
+        entries, problems = [], []
+        for file, table in zip(files, list(tables), strict=True):
+            try:
+                entries.append(self._entry(file, table))
+            except InputError as error:
+                problems += [f"{file.path}: {problem}" for problem in error.problems]
+        raise_any(problems)
+        return entries
+
+    def _bids_events(self, file: Found) -> pl.DataFrame | None:
+        path = None if self.events.channel else bids.sidecar(file.path, "events")
+        return self.events.rows_in(self.events.read(path, [])) if path else None
+
+    def _entry(self, file: Found, table: pl.DataFrame | None) -> Entry:
+        kinds = bids.channel_kinds(file.path)
+        with blaming_the_file():
+            parts = [sha256_of(path) for path in [file.path, *companions(file.path)]]
+        # Of a table that recordings share, only this one's rows count, so that adding a person changes nothing.
+        parts += ([] if table is None else [table.write_csv()]) + ([repr(kinds)] if kinds else [])
+        fingerprint = parts[0] if len(parts) == 1 else hashlib.sha256("\n".join(parts).encode()).hexdigest()
+        return Entry(str(file.path), file.fields, fingerprint, partial(self._read, file, table, kinds))
+
+    def _read(self, file: Found, table: pl.DataFrame | None, kinds: Mapping[str, str]) -> Recording:
+        with blaming_the_file():
+            if extension_of(file.path) in OPENERS:
+                opened = retyped(open_file(file.path), kinds)
+                recording = recording_from(opened, self.channels, self.unit, self.events, table)
+            else:
+                recording = self.arrays.read(file.path, self.channels, self.unit)
+                if table is not None:
+                    add = with_trial_table if recording.signals.ndim == 3 else with_events
+                    recording = add(recording, self.events.in_seconds(table, recording.hz))
+        return _with_owner(recording, list(file.fields))
+
+
+def retyped(opened: Opened, kinds: Mapping[str, str]) -> Opened:
+    """Let a BIDS sidecar rule channels out. Converters call all that they do not know EEG, so it rules none in."""
+    declared = [kinds.get(channel_key(name), "eeg") for name in opened.names]
+    pairs = zip(opened.kinds, declared, strict=True)
+    return replace(
+        opened,
+        kinds=[new if new == "stim" or (new == "misc" and old != "stim") else old for old, new in pairs],
+    )
+
+
+def _with_owner(recording: Recording, fields: Sequence[str]) -> Recording:
+    events = recording.events
+    if "person" in fields and "person" in events.columns and events["person"].n_unique() > 1:
+        raise InputError(
+            f"its name gives one person, but its trials belong to {events['person'].n_unique()}."
         )
-        return Recording(raw.get_data(places) * 1e6, raw.info["sfreq"], channels, events)
+    if "person" not in fields and ("person" not in events.columns or events["person"].has_nulls()):
+        raise InputError(
+            "nothing says whose it is. Put {person} into `files`, or give each of its trials a `person` in a table."
+        )
+    return recording
+
+
+@contextmanager
+def blaming_the_file() -> Iterator[None]:
+    """Readers meet a damaged file with every kind of exception."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
+        raise InputError(f"it cannot be read, and may be damaged or incomplete: {cause}.") from error

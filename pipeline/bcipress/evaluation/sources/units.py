@@ -55,7 +55,7 @@ def check_amplitude(signals: Floats, hz: float, scale: float) -> None:
         unit = likely_unit(amplitude, scale)
         error = AmplitudeError(
             f"the signals vary by about {amplitude:.2g} µV, which cannot be EEG. Declare the unit of the file's "
-            f'numbers under [recordings]: `unit = "{unit}"` fits best, and `unit = "arbitrary"` takes '
+            f'numbers in the study: `unit = "{unit}"` fits best, and `unit = "arbitrary"` takes '
             "uncalibrated data as they are."
         )
         error.likely_unit = unit
