@@ -54,7 +54,10 @@ def audit(
     epochs: Any = None,
     progress: Progress | None = None,
 ) -> Release:
-    """Replay an evaluated study with separate code, and record that in its release. Raise `AuditError` if it fails."""
+    """Replay an evaluated study with separate code, and record that in its release.
+
+    Raise `AuditError` if a check fails.
+    """
     from bcipress.evaluation.auditing.audit import run_audit
 
     return run_audit(

@@ -47,9 +47,8 @@ def results_as_text(release: Release, width: int = 120) -> str:
         simulated = " (simulated data)" if release.origin == "simulated" else ""
         trials = f", {result.cohort.trials:,} trials" if result.cohort.trials else ""
         console.print(f"{result.title}{simulated}")
-        console.print(
-            f"{result.cohort.unit.capitalize()}: {result.cohort.people}{trials}; scored in {result.design.held_out}."
-        )
+        cohort = f"{result.cohort.unit.capitalize()}: {result.cohort.people}{trials}"
+        console.print(f"{cohort}; scored in {result.design.held_out}.")
         for reason, count in result.cohort.exclusions.items():
             console.print(f"Left out: {count:,} {reason}.")
         console.print(_table(result))
@@ -57,8 +56,8 @@ def results_as_text(release: Release, width: int = 120) -> str:
         entries += [contrast for contrasts in result.paired_contrasts.values() for contrast in contrasts]
         if any(entry.interval_95 for entry in entries):
             console.print(f"In brackets: descriptive 95% intervals ({result.uncertainty.method}).")
-        for reason in dict.fromkeys(entry.no_interval_reason for entry in entries if not entry.interval_95):
-            console.print(f"No interval: {reason}.")
+        for why in dict.fromkeys(entry.no_interval_reason for entry in entries if not entry.interval_95):
+            console.print(f"No interval: {why}.")
         for limitation in result.limitations:
             console.print(f"Limit: {limitation}")
         console.print()

@@ -24,6 +24,9 @@ class ArmPlan:
     def id(self) -> str:
         return self.settings.id
 
+    def key(self, condition: str | None) -> str:
+        return f"{self.id}@{condition}" if condition else self.id
+
     @cached_property
     def inputs(self) -> list[Request | TableFeature]:
         return [

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from bcipress.evaluation.arms import ArmPlan
+from bcipress.evaluation.design_wording import describe_design, design_limitations, listed
 from bcipress.evaluation.experiment import Experiment
-from bcipress.evaluation.fitting.folds import blocks_follow_recordings
 from bcipress.evaluation.protocol import Protocol
 from bcipress.evaluation.signals.steps import Step, seconds
-from bcipress.evaluation.study import DatasetCredit, Split
-from bcipress.release.model import Arm, CountTable, Design, Note
+from bcipress.evaluation.study import DatasetCredit
+from bcipress.release.model import Arm, CountTable, Note
 
 SIMULATED = DatasetCredit.model_construct(
     id="simulated",
@@ -32,7 +32,7 @@ def describe(experiment: Experiment) -> Protocol:
         id=study.id,
         title=study.title,
         dataset=study.dataset or SIMULATED,
-        design=_design(experiment),
+        design=describe_design(experiment),
         metrics=study.scoring.metrics_for(len(truth.classes), len(truth.targets)),
         arms=[_arm(experiment, arm, condition) for condition in experiment.conditions for arm in arms],
         contrasts=experiment.contrasts,
@@ -48,13 +48,8 @@ def describe(experiment: Experiment) -> Protocol:
         },
         count_tables=_availability(experiment) if experiment.trials.mask else [],
         shuffle_design=experiment.shuffler.describe(first, truth.values[first]) if shuffled else None,
-        limitations=list(_limitations(experiment)),
+        limitations=list(design_limitations(experiment)),
     )
-
-
-def listed(phrases: Iterable[str]) -> str:
-    *others, last = phrases
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _sentence(text: str) -> str:
@@ -88,69 +83,6 @@ def _arm(experiment: Experiment, arm: ArmPlan, condition: str | None) -> Arm:
         methods=list({key: None for part in arm.components for key in part.credits()}),
         encoder=network,
     )
-
-
-def _splits(experiment: Experiment) -> list[Split]:
-    study = experiment.study
-    return [condition.split or study.split for condition in study.conditions] or [study.split]
-
-
-def _design(experiment: Experiment) -> Design:
-    splits = _splits(experiment)
-    held_out = list(dict.fromkeys(_held_out(split, experiment.study.unit) for split in splits))
-    designs = [_split(experiment, split) for split in splits]
-    if len(set(designs)) > 1:
-        named = zip(experiment.study.conditions, designs, strict=True)
-        designs = [
-            f"{condition.published().label}: {design[0].lower()}{design[1:]}" for condition, design in named
-        ]
-    return Design(
-        held_out=" or ".join(held_out) + (", by condition" if len(held_out) > 1 else ""),
-        description=" ".join(dict.fromkeys(designs)),
-        folds=len(experiment.folds),
-    )
-
-
-def _a(noun: str) -> str:
-    return f"{'an' if noun[0] in 'aeio' else 'a'} {noun}"
-
-
-def _held_out(split: Split, unit: str) -> str:
-    others = [_a(column) for column in split.hold_out if column != "person"]
-    if "person" not in split.hold_out:
-        return f"{listed(others)} left out of the same {unit}’s training"
-    return f"{listed([_a(unit), *others])} left out of training{' together' if others else ''}"
-
-
-def _split(experiment: Experiment, split: Split) -> str:
-    unit, people = experiment.study.unit, experiment.study.people
-    others = [column for column in split.hold_out if column != "person"]
-    last = unit if split.hold_out[-1] == "person" else split.hold_out[-1]
-    dealt = (
-        f" Each {last} belongs to one of {split.folds} groups, which are held out whole."
-        if split.folds
-        else ""
-    )
-    if experiment.truth.group is not None:
-        return (
-            f"Each {unit} has one label. The {people} were dealt into folds with the classes in equal proportion, "
-            "and each fold was scored by a model fitted on the others."
-        )
-    if not others and split.folds:
-        return f"The {people} were dealt into {split.folds} folds, and each was scored by a model fitted on the others."
-    if not others:
-        return f"Each {unit} was held out whole, and scored by a model fitted on the other {people}."
-    if "person" in split.hold_out:
-        return f"A trial was scored by a model that saw neither its {unit} nor its {listed(others)}.{dealt}"
-    gap = f" Training windows within {split.gap:g} s of a held-out one were not used." if split.gap else ""
-    if others == ["block"]:
-        whole = (
-            "recording"
-            if blocks_follow_recordings(experiment.table, experiment.truth)
-            else f"{unit}’s sequence"
-        )
-        dealt = f" Blocks are contiguous parts of each {whole}."
-    return f"Within each {unit}, each {listed(others)} was scored by a model fitted on their other trials.{dealt}{gap}"
 
 
 def _counts(experiment: Experiment) -> dict[str, int]:
@@ -201,7 +133,8 @@ def _method(experiment: Experiment) -> Iterator[Note]:
             "non_finite": "not finite",
             "rail": "touching a digital limit of its header",
         }
-        text = f"Before any step, a channel counted as unavailable in a window if it was {' or '.join(map(rules.__getitem__, trials.mask))}."
+        broken = " or ".join(rules[rule] for rule in trials.mask)
+        text = f"Before any step, a channel counted as unavailable in a window if it was {broken}."
         yield Note(
             topic="Mask", text=f"{text} This is a numerical rule: an available channel need not be clean."
         )
@@ -234,15 +167,3 @@ def _availability(experiment: Experiment) -> list[CountTable]:
             note="One channel-window can break several rules, so these do not add up.",
         ),
     ]
-
-
-def _limitations(experiment: Experiment) -> Iterator[str]:
-    splits = _splits(experiment)
-    if any("person" not in split.hold_out for split in splits):
-        yield f"A model trained and tested within one {experiment.study.unit} says nothing about anyone new."
-    by_block = any(split.hold_out == ["block"] for split in splits)
-    if by_block and blocks_follow_recordings(experiment.table, experiment.truth):
-        yield (
-            "Each recording holds one label and lies on both sides of the split, so a model can score by "
-            "recognising the recording rather than the class."
-        )

@@ -32,16 +32,17 @@ def neighbour_problems(
     for path, other in others.items():
         taken = {name.casefold() for name in other.results} & {name.casefold() for name in release.results}
         if path != own_path and (taken or other.release_id.casefold() == release.release_id.casefold()):
-            yield f"{study.at('id')}: {path} already uses the id {min(taken, default=study.id)!r}. Choose another."
+            yield f"{study.at('id')}: {path} already uses the id {min(taken, default=study.id)!r}."
         agreed = study.id in (other.provenance.study or {}).get(ACKNOWLEDGE, [])
         if agreed or other.release_id in study.acknowledge_one_person_difference:
             continue
         pairs = ((new, old) for new in release.results.values() for old in other.results.values())
         if any(_differ_by_one(new, people[new.id], old, root) for new, old in pairs):
             yield (
-                f"{study.at()}: this cohort and that of {path} differ by one person, so the two means together "
-                "give that person's score away. Use the same people in both; or, if that person agrees or the other "
-                f'release was never published, add {ACKNOWLEDGE} = ["{other.release_id}"] at the top of the study.'
+                f"{study.at()}: this cohort and that of {path} differ by one person, so the two means "
+                "together give that person's score away. Use the same people in both. Or, if that person "
+                "agrees or the other release was never published, add this at the top of the study: "
+                f'{ACKNOWLEDGE} = ["{other.release_id}"]'
             )
 
 

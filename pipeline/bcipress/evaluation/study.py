@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr, model_validator
 from bcipress.evaluation.deep.settings import Adapt, FrozenEncoder
 from bcipress.evaluation.fitting.estimators import Lda, ScikitLearn
 from bcipress.evaluation.fitting.models import Logistic, Lookup, Majority, Mean, Prior, Ridge
-from bcipress.evaluation.signals import features
+from bcipress.evaluation.signals import features, spectra
 from bcipress.evaluation.signals.source import SignalSource
 from bcipress.evaluation.signals.steps import Step
 from bcipress.evaluation.signals.trials import Trials
@@ -25,9 +25,9 @@ MAX_SHUFFLES = 10_000
 MAX_DRAWS = 1_000_000
 
 AnyFeature = Annotated[
-    features.Spectrum
-    | features.BandPower
-    | features.BandRatio
+    spectra.Spectrum
+    | spectra.BandPower
+    | spectra.BandRatio
     | features.Amplitude
     | features.Raw
     | features.Mask
@@ -194,6 +194,11 @@ class Study(Settings):
     @property
     def signal_source(self) -> SignalSource | None:
         return next((source for source in self.sources.values() if isinstance(source, SignalSource)), None)
+
+    @property
+    def condition_ids(self) -> list[str | None]:
+        """A study that names no condition has one, which is None."""
+        return [condition.id for condition in self.conditions] or [None]
 
     @property
     def people(self) -> str:

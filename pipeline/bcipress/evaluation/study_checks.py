@@ -18,7 +18,8 @@ from bcipress.settings import Settings
 def study_problems(study: Study, has_epochs: bool = False) -> Iterator[str]:
     if len(study.sources) > 1 or not (study.sources or has_epochs):
         found = " and ".join(f"[{name}]" for name in study.sources) or "none"
-        yield f"{study.at()}: a study has one of {', '.join(f'[{name}]' for name in SOURCES)}. This has {found}."
+        choices = ", ".join(f"[{name}]" for name in SOURCES)
+        yield f"{study.at()}: a study has exactly one of {choices}. This one has {found}."
         return
     if has_epochs and set(study.sources) - {"recordings"}:
         yield f"{study.at()}: epochs were given, so the study cannot also have [{next(iter(study.sources))}]."
@@ -47,7 +48,7 @@ def _unused_keys(study: Study) -> Iterator[str]:
         tables.append((("conditions", index), condition, {"train", "test", "split"}))
     for place, table, keys in tables:
         for key in sorted(keys & table.model_fields_set):
-            yield f"{study.at(*place, key)}: nothing is fitted for [{next(iter(study.sources))}], so remove this."
+            yield f"{study.at(*place, key)}: this study fits no model, so this would do nothing. Remove it."
 
 
 def _fitting_problems(study: Study) -> Iterator[str]:
@@ -60,14 +61,14 @@ def _fitting_problems(study: Study) -> Iterator[str]:
         yield f"{study.at()}: the [trials] table is missing. It says how to cut and label the recordings."
         return
     if warm_up_of(study.trials.steps + [step for arm in study.arms for step in arm.steps]):
-        yield f"{study.at('trials', 'steps')}: warm_up belongs to a filter over whole recordings, not over trials."
+        yield f"{study.at('trials', 'steps')}: warm_up is for a filter over whole recordings, not trials."
     arms, contrasts = plan_arms(study)
     for plan in arms[: len(study.arms)]:
         yield from (f"{plan.where}: {problem}" for problem in _arm_problems(plan, study.trials))
     conditions = [condition.published() for condition in study.conditions]
     entries = [
         Arm(id=plan.id, label=plan.id, role=plan.role, condition=condition)
-        for plan, condition in product(arms, [each.id for each in conditions] or [None])
+        for plan, condition in product(arms, study.condition_ids)
     ]
     try:
         resolve_contrasts(contrasts, entries, conditions, study.at)

@@ -59,9 +59,10 @@ def save_release(release: Release, root: Path, *, replace: bool = False) -> Chan
     if changes := changed_figures(earlier, release):
         if not replace:
             raise InputError(
-                f"{path}: this run's figures differ from the release's: {some(changes, 3)}. It may have been cited, "
-                "so it was left as it is. To overwrite it, which also clears its audit, run again with --replace. "
-                f'To publish a correction beside it, give the study a new id and supersedes = ["{earlier.release_id}"].'
+                f"{path}: this run's figures differ from the release's: {some(changes, 3)}.",
+                "The release may have been cited, so it was left as it is. To overwrite it, which also "
+                "clears its audit, run again with --replace. To publish a correction beside it, give the "
+                f'study a new id and supersedes = ["{earlier.release_id}"].',
             )
         write_release(release, path)
         return Change.REPLACED

@@ -63,7 +63,7 @@ def run_audit(job: Job) -> Release:
 def _sealed_for(experiment: Experiment, kept: PrivateRun) -> list[Predictions]:
     sealed = kept.unseal()
     planned = {
-        f"{arm.id}@{name}" if name else arm.id: np.sort(
+        arm.key(name): np.sort(
             np.concatenate([fold.tests[name] for fold in experiment.folds if name in fold.tests])
         )
         for name in experiment.conditions

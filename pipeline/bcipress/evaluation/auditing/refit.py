@@ -31,7 +31,7 @@ def refit(experiment: Experiment, arm: ArmPlan, sealed: list[Predictions], tally
         model = make_pipeline(StandardScaler(), _plain(arm.model, bool(truth.classes)))
         model.fit(features[fold.train], truth.values[fold.train])
         for condition, rows in fold.tests.items():
-            ours = by_key[f"{arm.id}@{condition}" if condition else arm.id]
+            ours = by_key[arm.key(condition)]
             places = np.searchsorted(ours.rows, rows)
             if ours.scores is None:
                 values = model.predict(features[rows]).reshape(len(rows), -1)

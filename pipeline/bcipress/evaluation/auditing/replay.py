@@ -41,12 +41,10 @@ class Replay:
         for metric, contrasts in self.result.paired_contrasts.items():
             for contrast in contrasts:
                 first, second = (
-                    sum(self.rescored.values[key][metric].mean(0) for key in side) / len(side)
+                    np.average([self.rescored.values[key][metric].mean(0) for key in side], axis=0)
                     for side in (contrast.arm, contrast.minus)
                 )
-                changes = np.array(
-                    [0 if abs(change) < 1e-9 else change for change in first - second], dtype=float
-                )
+                changes = np.where(np.isclose(first, second, rtol=0, atol=1e-9), 0, first - second)
                 name = f"{contrast.id}:{metric}"
                 self.tally.compare(
                     f"the mean of {name}", contrast.mean_change, self.rescored.rescorer.mean(changes, metric)

@@ -30,7 +30,7 @@ class Tally:
     ) -> None:
         if ours is None or theirs is None or np.shape(ours) != np.shape(theirs):
             if ours is not None or theirs is not None:
-                self.failures.append(f"{what} is {ours}, but recomputes as {theirs}")
+                self.failures.append(f"{what} is {ours!r}, but recomputes as {theirs!r}")
             return
         difference = float(np.abs(np.subtract(ours, theirs, dtype=float)).max(initial=0))
         # Written so that a NaN fails.

@@ -32,18 +32,19 @@ class Fold:
 
 
 def selected(table: pl.DataFrame, selection: Selection) -> Bools:
-    chosen = [matches(table, column, values).to_numpy() for column, values in selection.items()]
-    return np.all([np.ones(table.height, dtype=bool), *chosen], axis=0)
+    chosen = np.ones(table.height, dtype=bool)
+    for column, values in selection.items():
+        chosen &= matches(table, column, values).to_numpy()
+    return chosen
 
 
 def make_folds(
     table: pl.DataFrame, truth: Truth, split: Split, conditions: list[ConditionSettings]
 ) -> list[Fold]:
     by_training_rows: dict[bytes, Fold] = {}
-    for condition in conditions or [None]:
-        own = condition.split if condition and condition.split else split
-        may_train = selected(table, condition.train if condition else {})
-        may_test = selected(table, condition.test if condition else {})
+    for condition in conditions or [ConditionSettings(id="all")]:
+        own, name = condition.split or split, condition.id if conditions else None
+        may_train, may_test = selected(table, condition.train), selected(table, condition.test)
         for train, test in _sides(table, truth, own):
             train, test = train[may_train[train]], test[may_test[test]]
             if not test.size:
@@ -51,7 +52,6 @@ def make_folds(
             if own.gap:
                 train = train[~near_in_time(table, train, test, own.gap)]
             fold = by_training_rows.setdefault(train.tobytes(), Fold(train, {}))
-            name = condition.id if condition else None
             fold.tests[name] = np.union1d(fold.tests.get(name, test), test)
     return list(by_training_rows.values())
 

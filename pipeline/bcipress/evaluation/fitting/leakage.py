@@ -18,7 +18,7 @@ def people_on_both_sides(people: Sequence[str]) -> Iterator[str]:
         if (other := first_spelling.setdefault(plain, person)) != person:
             yield (
                 f"{other!r} and {person!r} look like one person, who would be on both sides of the split. "
-                "Spell their id one way or, if they are two people, make the ids differ by more than case or zeros."
+                "Spell their id one way; or, for two people, make the ids differ by more than case or zeros."
             )
 
 
@@ -31,7 +31,7 @@ def shared_recordings(table: pl.DataFrame) -> Iterator[str]:
         ):
             yield (
                 f"{files[0]} and {files[1]} hold the same signals, under the people {people[0]!r} and "
-                f"{people[1]!r}. One would be scored by a model trained on their own recording. Remove the copy."
+                f"{people[1]!r}. A model would be tested on what it was trained on. Remove the copy."
             )
 
 
@@ -40,11 +40,11 @@ def across_the_split(table: pl.DataFrame, train: Ints, test: Ints) -> Iterator[s
     files, signatures = table["_file"], table["_signature"]
     if (near := near_in_time(table, train, test, 0)).any():
         yield (
-            f"{files[int(train[near.argmax()])]}: training and held-out windows overlap. Set gap in [split] to "
-            "leave out training windows within that many seconds of a held-out one, or shorten the windows."
+            f"{files[int(train[near.argmax()])]}: training and held-out windows overlap. Set gap in "
+            "[split] to leave out training windows within that many seconds of a held-out one."
         )
     elif (copied := signatures[train].is_in(signatures[test].drop_nulls().implode()).fill_null(False)).any():
-        yield f"{files[train].filter(copied)[0]}: the same signals are among the held-out trials. Remove the copy."
+        yield f"{files[train].filter(copied)[0]}: the same signals are also held out. Remove the copy."
 
 
 def near_in_time(table: pl.DataFrame, train: Ints, test: Ints, gap: float) -> Bools:

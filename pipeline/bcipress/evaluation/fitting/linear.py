@@ -13,7 +13,7 @@ SCORE_DECIMALS = 10
 
 def standardised(train: Floats, test: Floats) -> tuple[Floats, Floats]:
     """Scale by the training rows alone, as scikit-learn's StandardScaler does. It may overwrite both."""
-    train, test = (np.require(rows.reshape(len(rows), -1), np.float64, "CW") for rows in (train, test))
+    train, test = (np.require(rows.reshape(len(rows), -1), np.float64, ["C", "W"]) for rows in (train, test))
     mean = train.mean(axis=0)
     train -= mean
     test -= mean

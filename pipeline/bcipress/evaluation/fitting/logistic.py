@@ -20,7 +20,7 @@ TOLERANCE = 1e-4
 def logistic(
     train: Floats, targets: Floats, weights: Floats | None, test: Floats, c: float
 ) -> tuple[Floats, bool]:
-    """Minimise Σ weight · cross-entropy + ‖w‖² / 2c, with an unpenalised intercept, and predict the test rows.
+    """Minimise Σ weight · cross-entropy + ‖w‖² / 2c with a free intercept, and predict the test rows.
 
     Parameters
     ----------
@@ -35,8 +35,8 @@ def logistic(
     sets, classes, rows = targets.shape
     rotation = eigh(train.T @ train, driver="evd", overwrite_a=True, check_finite=False)[1]
     train, test = (np.column_stack([part @ rotation, np.ones(len(part))]) for part in (train, test))
-    # Logits matter only up to a shift, so k classes need k − 1 weight vectors. For two, scikit-learn penalises
-    # the difference of the logits; for more, all k, which an orthonormal basis of zero sum preserves.
+    # Logits matter only up to a shift, so k classes need k − 1 weight vectors. For two, scikit-learn
+    # penalises the logits' difference; for more, all k, which an orthonormal basis of zero sum preserves.
     spread = np.array([[-0.5], [0.5]]) if classes == 2 else helmert(classes).T
     design = _Design(train, train**2, np.append(np.full(train.shape[1] - 1, 1 / c), 0), spread)
     weights = np.ones((sets, 1, rows)) if weights is None else weights

@@ -131,4 +131,4 @@ class Lookup(Model):
         return Fitted.from_values(values, problem)
 
     def describe(self) -> str:
-        return f"the mean of the training trials with the same {' and '.join(self.by)}, or of all where there is none"
+        return f"the mean of the training trials with the same {' and '.join(self.by)}, or else of all"

@@ -9,6 +9,7 @@ import numpy as np
 
 from bcipress.errors import InputError
 from bcipress.evaluation.arms import ArmPlan
+from bcipress.evaluation.arrays import Floats, Labels
 from bcipress.evaluation.cache import identity_of, key_of
 from bcipress.evaluation.experiment import Experiment
 from bcipress.evaluation.fitting.problem import Fitted, Model, Problem
@@ -51,7 +52,8 @@ def _tasks(experiment: Experiment, arm: ArmPlan) -> Iterator[_Task]:
 
 def _calls(experiment: Experiment, tasks: list[_Task]) -> Iterator[tuple[str, Callable[[], Fitted]]]:
     """Copy a fold's rows only when its turn comes, and hold one arm's features at a time."""
-    arm, features = None, np.empty(0)
+    arm = None
+    features: Floats = np.empty(0)
     for task in tasks:
         if task.arm is not arm:
             arm, features = task.arm, experiment.features(task.arm)
@@ -95,7 +97,7 @@ def _gathered(
     rows = np.concatenate(tests)
     order = np.argsort(rows)
 
-    def stacked(part: str) -> np.ndarray:
+    def stacked(part: str) -> Labels:
         """Label sets are each seed's true labels, then the first seed's shuffles."""
         blocks = []
         for place, fits in zip(places, by_fold.values(), strict=True):
@@ -107,7 +109,7 @@ def _gathered(
     seconds = [fitted.seconds for fitted in fits if fitted.seconds is not None]
     devices = " and ".join(sorted({fitted.device or "cpu" for fitted in fits}))
     return Predictions(
-        key=f"{arm.id}@{condition}" if condition else arm.id,
+        key=arm.key(condition),
         rows=rows[order],
         folds=np.repeat(np.arange(len(tests)), [len(test) for test in tests])[order],
         predicted=stacked("predicted"),

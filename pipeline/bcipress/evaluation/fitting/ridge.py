@@ -43,7 +43,7 @@ def ridge(
     # Balanced weights move with shuffled labels. The factorisation for their mean is then close to each
     # label set's own, and a few steps from it cost far less than another.
     def multiply(direction: Floats) -> Floats:
-        return times(times(direction, train.T) * weights, train) + penalty * direction
+        return np.asarray(times(times(direction, train.T) * weights, train) + penalty * direction)
 
     coefficients, converged = conjugate_gradient(multiply, solve, right, tolerance=1e-10, most_steps=1000)
     return times(coefficients, test.T), bool(converged.all())

@@ -41,7 +41,7 @@ class Shuffler:
         return cls(within, seed, units, strata)
 
     def unit(self, rows: Ints, labels: Labels) -> str:
-        """Name the coarsest unit with one label. Moving its trials singly would make chance look too steady."""
+        """Name the coarsest unit with one label. Moving its trials singly would understate chance's range."""
         codes = label_codes(labels)
         return next(name for name, units in self.units.items() if is_constant_within(codes, units[rows]))
 
@@ -54,8 +54,8 @@ class Shuffler:
         strata = self.strata[kind][rows][first]
         if is_constant_within(label_codes(labels)[first], strata):
             raise InputError(
-                f"a shuffle can change nothing, because the label is constant within each {' and '.join(self.within)}."
-                " Take a column out of shuffle_within."
+                "a shuffle can change nothing, because the label is constant within each "
+                f"{' and '.join(self.within)}. Take a column out of shuffle_within."
             )
         # Seeded by the rows, so that every arm meets the same shuffles whatever else the study holds.
         rng = np.random.default_rng([self.seed, zlib.crc32(rows.astype("<i8").tobytes())])

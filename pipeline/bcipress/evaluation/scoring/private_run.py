@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from bcipress.errors import AuditError
+from bcipress.evaluation.arrays import Labels
 from bcipress.evaluation.scoring.records import Predictions, Scores, Truth
 from bcipress.files import private_folder, sha256_of
 from bcipress.release.model import Training
@@ -57,7 +58,8 @@ class PrivateRun:
                 raise AuditError(f"{path}: this file is missing, or has changed since it was sealed.")
 
     def seal(self, predictions: list[Predictions]) -> None:
-        arrays, facts = {}, []
+        arrays: dict[str, Labels] = {}
+        facts = []
         for index, each in enumerate(predictions):
             arrays |= {
                 f"{name}{index}": getattr(each, name) for name in ARRAYS if getattr(each, name) is not None

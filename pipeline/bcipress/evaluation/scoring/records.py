@@ -17,7 +17,7 @@ class Truth:
     """The cohort's trials and their true labels."""
 
     trials: pl.DataFrame
-    """A row a trial: `person`, `trial` (unique within a person) and, where there are any, `session`. All text."""
+    """A row a trial: `person`, `trial` (unique within a person) and perhaps `session`. All text."""
     values: Labels
     """(trials,) class numbers, or (trials, targets)."""
     classes: tuple[str, ...] = ()
@@ -54,7 +54,7 @@ class Predictions:
     folds: Ints
     """The fold that predicted each; all 0 where that is not known."""
     predicted: Labels
-    """(label sets, rows) or (label sets, rows, targets): the true labels' fit for each seed, then the shuffles."""
+    """(label sets, rows) or (label sets, rows, targets): each seed's true fit, then the shuffles."""
     scores: Floats | None = None
     """(label sets, rows, classes)."""
     seeds: Seeds = ()

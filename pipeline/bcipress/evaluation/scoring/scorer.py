@@ -10,7 +10,7 @@ from bcipress.evaluation.scoring.records import Predictions, Scores, Truth
 
 
 def score(truth: Truth, predictions: list[Predictions], metrics: list[str]) -> Scores:
-    """An arm that gives no scores goes without the metrics that need them, unless one is the primary metric."""
+    """An arm that gives no scores goes without the metrics that need them, unless one is primary."""
     raise_any(metric_problems(metrics, truth))
     for metric in (metric for metric in metrics if SCORERS[metric].reads == "scores"):
         lacking = [each.key for each in predictions if each.scores is None]
@@ -33,7 +33,7 @@ def score(truth: Truth, predictions: list[Predictions], metrics: list[str]) -> S
     if ranked := [metric for metric in metrics if SCORERS[metric].ranks_trials]:
         if any(len(_cells(units, each, True)) > len(_cells(units, each, False)) for each in predictions):
             notes.append(
-                "Metrics that rank trials were computed within each fold that holds every class, then averaged."
+                "Metrics that rank trials were computed in each fold that holds every class, then averaged."
             )
         if len(truth.classes) == 2 and "average_precision" in ranked:
             notes.append(f"The positive class is “{truth.classes[1]}”.")

@@ -75,14 +75,15 @@ class Summary:
     def uncertainty(self) -> Uncertainty:
         cohort = f"the {len(self.scores.people)} {self.people}"
         caveat = (
-            "They describe this cohort, given these fitted models. They leave out the variation from refitting and "
-            "the dependence between folds that share training data, and are not adjusted for several comparisons."
+            "They describe this cohort, given these fitted models. They leave out the variation from "
+            "refitting and the dependence between folds that share training data, and are not adjusted for "
+            "several comparisons."
         )
         if not self._is_large_enough:
             return Uncertainty(method="none", description=f"There are no intervals, because {self._too_few}.")
         if self.scores.group is not None:
             made = (
-                "Wilson’s 95% interval for each class’s share of correct predictions, combined in quadrature. "
+                "Wilson’s 95% intervals for the share of each class that was right, combined in quadrature. "
                 "Paired differences combine Bonett and Price’s intervals in the same way."
             )
             return Uncertainty(method="wilson", description=f"{made} {caveat}")

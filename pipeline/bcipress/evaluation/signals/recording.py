@@ -14,7 +14,7 @@ class Recording:
     """Microvolts, in float64: (channels, samples), or (trials, channels, samples) where already cut."""
     hz: float
     channels: tuple[str, ...]
-    """In the study's order and spelling; where it names none, in an order that no file's own order affects."""
+    """In the study's order and spelling; where it names none, in an order that no file affects."""
     events: pl.DataFrame = field(default_factory=pl.DataFrame)
     """A row an event, with `onset` and `duration` in seconds from the first sample, and `event`.
 

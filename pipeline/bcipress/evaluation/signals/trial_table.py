@@ -24,7 +24,7 @@ def disagreements(recordings: list[Reduced], requests: list[Request]) -> Iterato
                 for name in first.cut.channels + other.cut.channels
                 if channel_key(name) in {*own} ^ {*channels}
             ]
-            yield f"{both} differ in their channels ({some(odd)}). List the channels that all recordings share."
+            yield f"{both} differ in their channels ({some(odd)}). List those that all recordings share."
             return
         if not np.isclose(other.cut.hz, first.cut.hz, rtol=1e-6):
             yield (
@@ -53,7 +53,8 @@ def join_tables(recordings: list[Reduced]) -> pl.DataFrame:
         raise InputError(f"{nameless['_file'][0]}: a trial has no person.")
     # One file of trials may hold several people.
     recording = pl.struct("_entry", "person").rank("dense").cast(pl.Int64) - 1
-    defaults = {"recording": recording.cast(pl.String), "position": "_position", "progress": "_progress"}
+    defaults = {"position": pl.col("_position"), "progress": pl.col("_progress")}
+    defaults["recording"] = recording.cast(pl.String)
     return table.with_columns(
         _recording=recording,
         _trial=(pl.int_range(pl.len()).over("person") + 1).cast(pl.String),

@@ -1,0 +1,91 @@
+"""The words for the design that was run, and for the limits that follow from it."""
+
+from collections.abc import Iterable, Iterator
+
+from bcipress.evaluation.experiment import Experiment
+from bcipress.evaluation.fitting.folds import blocks_follow_recordings
+from bcipress.evaluation.study import Split
+from bcipress.release.model import Design
+
+
+def _splits(experiment: Experiment) -> list[Split]:
+    study = experiment.study
+    return [condition.split or study.split for condition in study.conditions] or [study.split]
+
+
+def describe_design(experiment: Experiment) -> Design:
+    splits = _splits(experiment)
+    held_out = list(dict.fromkeys(_held_out(split, experiment.study.unit) for split in splits))
+    designs = [_split(experiment, split) for split in splits]
+    if len(set(designs)) > 1:
+        named = zip(experiment.study.conditions, designs, strict=True)
+        designs = [
+            f"{condition.published().label}: {design[0].lower()}{design[1:]}" for condition, design in named
+        ]
+    return Design(
+        held_out=" or ".join(held_out) + (", by condition" if len(held_out) > 1 else ""),
+        description=" ".join(dict.fromkeys(designs)),
+        folds=len(experiment.folds),
+    )
+
+
+def _a(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeio' else 'a'} {noun}"
+
+
+def _held_out(split: Split, unit: str) -> str:
+    others = [_a(column) for column in split.hold_out if column != "person"]
+    if "person" not in split.hold_out:
+        return f"{listed(others)} left out of the same {unit}’s training"
+    return f"{listed([_a(unit), *others])} left out of training{' together' if others else ''}"
+
+
+def _split(experiment: Experiment, split: Split) -> str:
+    unit, people = experiment.study.unit, experiment.study.people
+    others = [column for column in split.hold_out if column != "person"]
+    last = unit if split.hold_out[-1] == "person" else split.hold_out[-1]
+    dealt = (
+        f" Each {last} belongs to one of {split.folds} groups, which are held out whole."
+        if split.folds
+        else ""
+    )
+    if experiment.truth.group is not None:
+        return (
+            f"Each {unit} has one label. The {people} were dealt into folds, class by class, "
+            "and each fold was scored by a model fitted on the others."
+        )
+    if not others and split.folds:
+        return (
+            f"The {people} were dealt into {split.folds} folds, each scored by a model fitted on the others."
+        )
+    if not others:
+        return f"Each {unit} was held out whole, and scored by a model fitted on the other {people}."
+    if "person" in split.hold_out:
+        return f"A trial was scored by a model that saw neither its {unit} nor its {listed(others)}.{dealt}"
+    gap = f" Training windows within {split.gap:g} s of a held-out one were not used." if split.gap else ""
+    if others == ["block"]:
+        whole = (
+            "recording"
+            if blocks_follow_recordings(experiment.table, experiment.truth)
+            else f"{unit}’s sequence"
+        )
+        dealt = f" Blocks are contiguous parts of each {whole}."
+    part = listed(others)
+    return f"Within each {unit}, each {part} was scored by a model fitted on the other ones.{dealt}{gap}"
+
+
+def design_limitations(experiment: Experiment) -> Iterator[str]:
+    splits = _splits(experiment)
+    if any("person" not in split.hold_out for split in splits):
+        yield f"A model trained and tested within one {experiment.study.unit} says nothing about anyone new."
+    by_block = any(split.hold_out == ["block"] for split in splits)
+    if by_block and blocks_follow_recordings(experiment.table, experiment.truth):
+        yield (
+            "Each recording holds one label and lies on both sides of the split, so a model can score by "
+            "recognising the recording rather than the class."
+        )
+
+
+def listed(phrases: Iterable[str]) -> str:
+    *others, last = phrases
+    return f"{', '.join(others)} and {last}" if others else last
