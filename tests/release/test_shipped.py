@@ -221,3 +221,9 @@ def test_the_articles_script_reads_our_format(shared, capsys):
         "last-block_minus_frozen +9.1 pp",
         "lora-r4_minus_last-block -1.6 pp",
     ]
+
+
+def test_eegmats_people_are_counted_once_across_releases():
+    names = ("eegmat-baselines", "model-adaptation")
+    results = [result for name in names for result in read(RELEASES / f"{name}.json")["results"].values()]
+    assert len({(each["dataset"], each["cohort"]["id"], each["cohort"]["people"]) for each in results}) == 1
