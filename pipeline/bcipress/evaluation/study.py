@@ -14,7 +14,9 @@ from bcipress.evaluation.signals import features, spectra
 from bcipress.evaluation.signals.source import SignalSource
 from bcipress.evaluation.signals.steps import Step
 from bcipress.evaluation.signals.trials import Trials
+from bcipress.evaluation.sources.moabb_datasets import Moabb
 from bcipress.evaluation.sources.recordings import Recordings
+from bcipress.evaluation.sources.result_settings import PredictionFiles, ScoreFacts, ScoreFiles
 from bcipress.evaluation.sources.simulation import Simulation
 from bcipress.evaluation.vocabulary import OneOrMore, Selection
 from bcipress.release.fields import Id, MetricId, Text
@@ -46,6 +48,10 @@ Shuffles = Annotated[int, Field(ge=0, le=MAX_SHUFFLES)]
 class DatasetCredit(Settings, Dataset):
     id: Id
     simulated: bool = False
+
+
+class ScoredDataset(DatasetCredit, ScoreFacts):
+    pass
 
 
 class Split(Settings):
@@ -90,7 +96,8 @@ class ArmSettings(Settings):
     label: Text | None = None
     description: Text | None = None
     role: Literal["decoder", "control"] | None = None
-    channels: list[str] = []
+    channels: OneOrMore[str] = []
+    without_channels: OneOrMore[str] = []
     steps: list[Step] = []
     features: OneOrMore[AnyFeature] = []
     model: AnyModel | None = None
@@ -135,7 +142,11 @@ class Study(Settings):
     acknowledge_one_person_difference: OneOrMore[Id] = []
 
     dataset: DatasetCredit | None = None
+    datasets: list[ScoredDataset] = []
     recordings: Recordings | None = None
+    moabb: Moabb | None = None
+    predictions: PredictionFiles | None = None
+    scores: ScoreFiles | None = None
     simulation: Simulation | None = None
 
     trials: Trials | None = None
@@ -166,6 +177,12 @@ class Study(Settings):
             for number, table in enumerate(tables, 1)
         ]
         return {**given, "not_evaluated": named}
+
+    @model_validator(mode="after")
+    def _datasets_are_for_scores(self) -> Self:
+        if self.datasets and not self.scores:
+            raise ValueError("[[datasets]] is for a file of [scores]. Any other study has one [dataset].")
+        return self
 
     @classmethod
     def read(cls, given: str | PathLike[str] | Mapping[str, Any]) -> Self:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from bcipress.errors import InputError, raise_any, some, suggest
+from bcipress.errors import InputError, raise_any, some
 from bcipress.evaluation.sources.grids import LINE, read_grid
 
 Roles = Mapping[str, Sequence[str]]
@@ -38,7 +38,17 @@ class Table:
     """Each column under its role or else its `header_key`, and `LINE`. An empty cell is null."""
     headers: Mapping[str, str]
     """Each column's header as it was written."""
+    header_line: int
     separator: str
+
+    def demand(self, wanted: Mapping[str, str], hint: str = "") -> None:
+        """Stop unless there is a column for each role, which a message calls by the name given for it."""
+        raise_any(
+            f"{self.path}:{self.header_line}: there is no column {name!r} among "
+            f"{some(self.headers.values(), 12)}.{hint.format(role=role)}"
+            for role, name in wanted.items()
+            if role not in self.headers
+        )
 
     def at(self, row: int) -> str:
         return f"{self.path}:{self.rows[LINE][row]}"
@@ -98,7 +108,7 @@ class Table:
         return any(column.str.contains(_WITH_COMMA).any() for column in self.rows.head(1000).drop(LINE))
 
 
-def read_table(path: Path, roles: Roles, required: Sequence[str] = (), hint: str = "") -> Table:
+def read_table(path: Path, roles: Roles, required: Sequence[str] = ()) -> Table:
     """Read a table. Its header is the line, and its separator the one, that best yields `roles`."""
     wanted = {role: [_loose(header) for header in headers] for role, headers in roles.items()}
 
@@ -116,13 +126,6 @@ def read_table(path: Path, roles: Roles, required: Sequence[str] = (), hint: str
     cells = grid.drop(LINE).select(pl.all().str.strip_chars().replace("", None))
     header = [cell or "" for cell in cells.row(0)]
     places = places_in(header)
-    raise_any(
-        f"{path}:{grid[LINE][0]}: there is no column {roles[role][0]!r}. "
-        f"{suggest(roles[role][0], [cell for at, cell in enumerate(header) if cell and at not in places.values()])}"
-        f"{hint.format(role=role)}"
-        for role in required
-        if role not in places
-    )
 
     # Files that were joined end to end repeat their header.
     repeated = pl.all_horizontal(pl.nth(at).eq_missing(cell) for at, cell in enumerate(cells.row(0)))
@@ -141,4 +144,6 @@ def read_table(path: Path, roles: Roles, required: Sequence[str] = (), hint: str
         if at not in places.values():
             places[f"{key}_column" if key in roles or key == LINE else key] = at
     rows = pl.DataFrame([*(cells[:, at].alias(name) for name, at in places.items()), lines])
-    return Table(path, rows, {name: header[at] for name, at in places.items()}, separator)
+    table = Table(path, rows, {name: header[at] for name, at in places.items()}, grid[LINE][0], separator)
+    table.demand({role: roles[role][0] for role in required})
+    return table

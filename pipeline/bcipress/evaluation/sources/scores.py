@@ -1,0 +1,253 @@
+"""Per-person scores that were computed elsewhere, above all MOABB's results."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from bcipress.errors import InputError, raise_any, some, suggest
+from bcipress.evaluation.arrays import Floats
+from bcipress.evaluation.names import naturally_sorted, numbered
+from bcipress.evaluation.protocol import Protocol
+from bcipress.evaluation.scoring.records import Scores
+from bcipress.evaluation.sources.moabb_results import (
+    classes_in,
+    is_from_moabb,
+    pooling_limitations,
+    refuse_pooled,
+)
+from bcipress.evaluation.sources.result_arms import (
+    KEY,
+    Naming,
+    as_seeds,
+    ids_for,
+    seed_mismatch,
+    seeds_of,
+    slug,
+)
+from bcipress.evaluation.sources.result_rows import HINT, IDENTITY, Rows
+from bcipress.evaluation.sources.result_settings import ScoreFiles
+from bcipress.evaluation.sources.tables import Roles
+from bcipress.evaluation.study import ScoredDataset, Study
+from bcipress.release.metrics import METRICS
+from bcipress.release.model import Note
+
+_ALSO_CALLED = {
+    "auroc": ("roc_auc", "auc"),
+    "accuracy": ("acc",),
+    "balanced_accuracy": ("balanced_acc", "bacc"),
+    "cohen_kappa": ("kappa",),
+    "macro_f1": ("f1_macro",),
+}
+ROLES: Roles = {
+    **IDENTITY,
+    "score": ("score", "value"),
+    **{
+        name: [
+            f"{prefix}{word}"
+            for word in (name, *_ALSO_CALLED.get(name, ()))
+            for prefix in ("", "score_", "test_")
+        ]
+        for name in METRICS
+    },
+}
+_PARTS = ("session", "run", "fold")
+
+
+def read_scores(study: Study, data: Path) -> list[tuple[Protocol, Scores]]:
+    assert study.scores
+    if study.scoring.metrics:
+        raise InputError(
+            f"{study.at('scoring', 'metrics')}: these are scores already. Name their `metric` under [scores]."
+        )
+    naming, rows = Naming.of(study, score_rows(study.scores, data))
+    rows.refuse_repeats("dataset", "person", "arm", "condition", "seed", *_PARTS)
+    datasets = _datasets(study, rows)
+    results, problems = [], []
+    for name, dataset in datasets.items():
+        try:
+            own = rows.where(pl.col("dataset") == name) if name else rows
+            results.append(_result(study, naming, own, dataset, len(datasets) > 1))
+        except InputError as error:
+            problems += error.problems
+    raise_any(problems)
+    made = [contrast for protocol, _ in results for contrast in protocol.contrasts]
+    raise_any(
+        f"{study.at('contrasts', index)}: no one dataset has all of these arms."
+        for index, contrast in enumerate(naming.contrasts())
+        if contrast not in made
+    )
+    return results
+
+
+def score_rows(source: ScoreFiles, data: Path) -> Rows:
+    return Rows.read(source, data, ROLES, {str(role): name for role, name in source.columns.items()}, "score")
+
+
+def _datasets(study: Study, rows: Rows) -> dict[str, ScoredDataset]:
+    """Return the credit for each dataset, by its name in the file."""
+    names = naturally_sorted(rows.frame["dataset"].unique()) if rows.present("dataset") else [""]
+    if names == [""] and study.datasets:
+        if len(study.datasets) == 1:
+            return {"": study.datasets[0]}
+        rows.tables[0].demand({"dataset": "dataset"}, HINT)
+    ids = ids_for(names, "dataset")
+    found: dict[str, ScoredDataset] = {}
+    problems = []
+    for index, entry in enumerate(study.datasets):
+        spellings = {slug(entry.id).replace("-", ""), slug(entry.name).replace("-", "")} - {""}
+        own = [name for name in names if name == entry.name or ids[name] == entry.id]
+        own += [name for name in names if slug(name).replace("-", "") in spellings]
+        if not own or own[0] in found:
+            cause = (
+                f"{own[0]!r} is listed twice."
+                if own
+                else f"the file has no dataset {entry.id!r}. {suggest(entry.id, ids.values())}"
+            )
+            problems.append(f"{study.at('datasets', index)}: {cause}")
+        else:
+            found[own[0]] = entry
+    for name in (name for name in names if name not in found):
+        if not study.dataset:
+            problems.append(
+                f"{study.at('datasets')}: {name!r} is in {rows.name}, but has no entry here to credit it."
+            )
+        else:
+            own_name = {"id": ids[name], "name": name} if len(names) > 1 else {}
+            found[name] = ScoredDataset.model_construct(**dict(study.dataset) | own_name)
+    if len({entry.id for entry in found.values()}) < len(found):
+        problems.append(f"{study.at('datasets')}: two datasets have one id.")
+    raise_any(problems)
+    return found
+
+
+def _result(
+    study: Study, naming: Naming, rows: Rows, dataset: ScoredDataset, several: bool
+) -> tuple[Protocol, Scores]:
+    source = study.scores
+    assert source
+    metrics = list(dict.fromkeys(dataset.metric or source.metric))
+    if not metrics:
+        raise InputError(
+            f"{study.at('scores')}: the key 'metric' is missing, and a file of scores does not say what they are. "
+            f"Choose from: {', '.join(METRICS)}."
+        )
+    rows = rows.with_columns(*[_values(rows, metric, source, len(metrics) == 1) for metric in metrics])
+    declared = dataset.people or source.people
+    refuse_pooled(rows, source, declared)
+    arms = naming.published_arms(rows.frame[KEY].unique())
+    raise_any(naming.mismatches(rows, arms, ["person", "session", "run"]))
+
+    cover = rows.frame.group_by("person").agg(pl.col(KEY).n_unique())
+    people = naturally_sorted(cover.filter(pl.col(KEY) == len(arms))["person"])
+    if not people:
+        raise InputError(
+            f"{rows.name}: nobody has a score under every one of {some(arm.key for arm in arms)}."
+        )
+    rows = rows.where(pl.col("person").is_in(people))
+    seeds = {arm.key: seeds_of(rows, arm.key) for arm in arms}
+    for key, own in seeds.items():
+        raise_any(
+            problem
+            for seed in own[1:]
+            for problem in seed_mismatch(rows, key, own[0], seed, ["person", "session"])
+        )
+    values = {
+        key: {metric: _by_person(rows.where(pl.col(KEY) == key), metric, people, own) for metric in metrics}
+        for key, own in seeds.items()
+    }
+
+    classes = dataset.classes or source.classes or classes_in(rows)
+    origin = "MOABB" if is_from_moabb(rows) else "the authors"
+    left_out = cover.height - len(people)
+    protocol = Protocol(
+        id=f"{study.id}-{dataset.id}" if several else study.id,
+        title=f"{study.title}: {dataset.name}" if several else study.title,
+        dataset=dataset,
+        design=source.worded_design(study.unit),
+        metrics=metrics,
+        arms=arms,
+        contrasts=naming.contrasts(arms),
+        inputs=rows.hashes,
+        classes=classes,
+        conditions=naming.published_conditions(arms),
+        counts={"sessions": rows.frame.n_unique(["person", "session"])} if rows.present("session") else {},
+        exclusions={f"{study.people} who lack an arm or a condition": left_out} if left_out else {},
+        method=[
+            Note(
+                topic="Scores",
+                text=f"Each {study.unit}’s scores were computed by {origin}, and their metric is as the authors declare.",
+            )
+        ],
+        limitations=[
+            *source.limitations("summarised these scores", study.unit),
+            *pooling_limitations(rows, source, declared),
+            *_unequal_cover(rows),
+        ],
+    )
+    return protocol, Scores(
+        people, values, {key: as_seeds(own) for key, own in seeds.items()}, notes=_notes(rows)
+    )
+
+
+def _values(rows: Rows, metric: str, source: ScoreFiles, is_only: bool) -> pl.Series:
+    """Return a metric's column as proportions or errors, under the name `_<metric>`."""
+    named = "score" in source.columns or source.arm_columns
+    column = "score" if is_only and (named or not rows.present(metric)) else metric
+    for table in rows.tables:
+        table.demand(
+            {column: column}, HINT if is_only else " With several metrics, each needs its own column."
+        )
+    values, facts = rows.numbers(column), METRICS[metric]
+    rows.refuse(column, values.is_null(), ", and a score is needed. If that fit failed, delete the row.")
+    if facts.highest == 1 and source.percent:
+        if (values.abs() <= 1).all():
+            raise InputError(
+                f"{rows.name}: no {facts.name} is above 1, so these are not percentages. Remove `percent`."
+            )
+        values /= 100
+    elif facts.highest == 1:
+        cause = (
+            f", and {facts.name} is at most 1. If these are percentages, set `percent = true` under [scores]."
+        )
+        rows.refuse(column, (values > 1) & (values <= 100), cause)
+    rows.refuse(column, ~values.is_between(facts.lowest, facts.highest), f", which {facts.name} cannot be.")
+    if source.percent and facts.highest == 1:
+        fractions = values.abs() <= 0.01
+        whole_arm = rows.frame.select(pl.lit(fractions).all().over(KEY) & pl.lit(values != 0).any().over(KEY))
+        rows.refuse(
+            column, whole_arm.to_series(), ", and this arm’s scores look like proportions among percentages."
+        )
+    return values.alias(f"_{metric}")
+
+
+def _by_person(rows: Rows, metric: str, people: list[str], seeds: list[str]) -> Floats:
+    """Average folds within a run, runs within a session and sessions within a person, for each seed."""
+    frame, levels = rows.frame, rows.present("seed", "person", *_PARTS)
+    while levels.pop() != "person":
+        frame = frame.group_by(levels, maintain_order=True).agg(pl.mean(f"_{metric}"))
+    values = np.empty((max(1, len(seeds)), len(people)))
+    values[numbered(frame["seed"], seeds) if seeds else 0, numbered(frame["person"], people)] = frame[
+        f"_{metric}"
+    ]
+    return values
+
+
+def _notes(rows: Rows) -> list[str]:
+    levels = rows.present(*_PARTS, "seed")
+    several = rows.frame.group_by(KEY, "person").agg(pl.col(levels).n_unique())
+    return [
+        f"{name.capitalize()}s were averaged within each person first."
+        for name in levels
+        if (several[name] > 1).any()
+    ]
+
+
+def _unequal_cover(rows: Rows) -> Iterator[str]:
+    if rows.present("session"):
+        within = rows.present("condition")
+        arms = pl.col(KEY).n_unique()
+        expected = arms.over(within) if within else arms
+        if rows.frame.select((arms.over("person", "session", *within) < expected).any()).item():
+            yield "The arms were not all scored on the same sessions, so their scores are not directly comparable."
