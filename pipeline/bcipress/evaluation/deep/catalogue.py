@@ -81,6 +81,7 @@ NETWORKS = {
             links=[Link(label="Paper", url="https://arxiv.org/abs/1611.08024"), _BRAINDECODE],
         ),
         "braindecode.models:EEGNet",
-        options={"final_layer_with_constraint": True},
+        # At braindecode's 0.01, a short training ends before the batch norms know the signals' scale.
+        options={"final_layer_with_constraint": True, "batch_norm_momentum": 0.1},
     ),
 }

@@ -166,8 +166,6 @@ class Adapt(_NetworkSettings, Model):
             )
         if self.update != "lora" and {"rank", "alpha"} & self.model_fields_set:
             raise ValueError("rank and alpha belong to update = 'lora'.")
-        if len(set(self.seeds)) < len(self.seeds):
-            raise ValueError("a seed is listed twice.")
         return self
 
     @property

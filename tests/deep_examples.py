@@ -1,0 +1,50 @@
+"""Small simulated inputs for the tests of neural networks."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bcipress.evaluation.deep.settings import Adapt, FrozenEncoder
+from bcipress.evaluation.fitting.problem import Problem
+from bcipress.evaluation.signals.recording import Windows
+from bcipress.settings import SettingsFile, check_settings
+
+
+def encoder(folder=Path(), **given):
+    return check_settings(
+        {"kind": "encoder", **given}, SettingsFile(folder / "study.toml", ""), FrozenEncoder
+    )
+
+
+def adapt(update, folder=Path(), **given):
+    given = {
+        "kind": "adapt",
+        "update": update,
+        "name": "labram",
+        "weights": "random",
+        "device": "cpu",
+        **given,
+    }
+    given = {key: value for key, value in given.items() if value is not None}
+    return check_settings(given, SettingsFile(folder / "study.toml", ""), Adapt)
+
+
+def planted(trials=20, channels=("C3", "C4"), hz=200, seconds=1):
+    """Return windows in which every other trial has a 10 Hz wave on its first channel, and which those are."""
+    labels = np.arange(trials) % 2
+    signals = np.random.default_rng(0).normal(0, 20, (trials, len(channels), round(seconds * hz)))
+    signals[:, 0] += 80 * labels[:, None] * np.sin(2 * np.pi * 10 * np.arange(signals.shape[2]) / hz)
+    return Windows(signals, hz, channels), labels
+
+
+def problem_for(model, windows, labels, held_out=6, seed=0, classes=2):
+    frozen = model.own_features().extract(windows)
+    return Problem(
+        frozen[held_out:],
+        labels[None, held_out:],
+        frozen[:held_out],
+        classes,
+        seed,
+        windows.channels,
+        windows.hz,
+    )
