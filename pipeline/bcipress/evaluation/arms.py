@@ -6,7 +6,7 @@ from typing import Literal
 
 from bcipress.evaluation.fitting.problem import Model
 from bcipress.evaluation.signals.features import Mask, SignalFeature, TableFeature
-from bcipress.evaluation.signals.reduction import Request
+from bcipress.evaluation.signals.reduction import Montage, Request
 from bcipress.evaluation.study import ArmSettings, ContrastSettings, Study
 from bcipress.evaluation.vocabulary import Component
 
@@ -27,10 +27,14 @@ class ArmPlan:
     def key(self, condition: str | None) -> str:
         return f"{self.id}@{condition}" if condition else self.id
 
+    @property
+    def montage(self) -> Montage:
+        return Montage(self.settings.channels, self.settings.without_channels)
+
     @cached_property
     def inputs(self) -> list[Request | TableFeature]:
         return [
-            Request(feature, self.settings.channels, self.settings.steps)
+            Request(feature, self.montage, self.settings.steps)
             if isinstance(feature, SignalFeature)
             else feature
             for feature in self.features
@@ -64,9 +68,7 @@ def plan_arms(study: Study) -> tuple[list[ArmPlan], list[ContrastSettings]]:
     contrasts = list(study.contrasts)
     # Which channels are missing can give the class away by itself, so that is always measured.
     for masked in [arm for arm in arms if arm.is_masked and arm.role == "decoder"]:
-        controls = (
-            arm for arm in arms if arm.is_mask_control and arm.settings.channels == masked.settings.channels
-        )
+        controls = (arm for arm in arms if arm.is_mask_control and arm.montage == masked.montage)
         if (control := next(controls, None)) is None:
             arms.append(control := _mask_control(masked, {arm.id for arm in arms}))
         pairs = [{name.partition("@")[0] for name in (*each.arm, *each.minus)} for each in contrasts]
@@ -85,5 +87,6 @@ def _planned(study: Study, index: int, arm: ArmSettings, model: Model) -> ArmPla
 def _mask_control(masked: ArmPlan, taken: set[str]) -> ArmPlan:
     label = "Which channels are available"
     name, label = ("mask", label) if "mask" not in taken else (f"{masked.id}-mask", f"{label} ({masked.id})")
-    settings = ArmSettings(id=name, label=label, channels=masked.settings.channels)
+    montage = masked.montage
+    settings = ArmSettings(id=name, label=label, channels=montage.only, without_channels=montage.without)
     return replace(masked, settings=settings, features=[Mask(kind="mask")])

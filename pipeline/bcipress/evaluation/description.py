@@ -69,6 +69,8 @@ def _arm(experiment: Experiment, arm: ArmPlan, condition: str | None) -> Arm:
     sentences = [settings.description] if settings.description else []
     if settings.channels:
         sentences.append(f"Channels: {', '.join(channels)}.")
+    elif settings.without_channels:
+        sentences.append(f"{len(channels)} channels, without {listed(settings.without_channels)}.")
     if settings.steps:
         sentences.append(f"Further steps: {_steps(settings.steps)}.")
     if arm.model.takes_features:

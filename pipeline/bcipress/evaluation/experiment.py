@@ -24,7 +24,7 @@ from bcipress.evaluation.scoring.metrics import metric_problems
 from bcipress.evaluation.scoring.records import Truth
 from bcipress.evaluation.signals.features import TableFeature
 from bcipress.evaluation.signals.recording import Entry
-from bcipress.evaluation.signals.reduction import Reduced, Reduction, Request, positions_of
+from bcipress.evaluation.signals.reduction import Reduced, Reduction, Request
 from bcipress.evaluation.signals.steps import Resample
 from bcipress.evaluation.signals.trial_table import disagreements, join_tables, truth_of
 from bcipress.evaluation.signals.trials import Trials
@@ -54,7 +54,7 @@ class Experiment:
 
     def channels_of(self, arm: ArmPlan) -> tuple[str, ...]:
         channels = self.recordings[0].cut.channels
-        return tuple(channels[index] for index in positions_of(arm.settings.channels or channels, channels))
+        return tuple(channels[index] for index in arm.montage.positions(channels))
 
     def hz_of(self, arm: ArmPlan) -> float:
         rates = [step.hz for step in arm.settings.steps if isinstance(step, Resample)]

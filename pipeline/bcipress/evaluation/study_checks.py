@@ -43,7 +43,9 @@ def _unused_keys(study: Study) -> Iterator[str]:
         (("scoring",), study.scoring, {"shuffles", "shuffle_within"}),
     ]
     for index, arm in enumerate(study.arms):
-        tables.append((("arms", index), arm, {"features", "model", "channels", "steps", "shuffles"}))
+        tables.append(
+            (("arms", index), arm, {"features", "model", "channels", "without_channels", "steps", "shuffles"})
+        )
     for index, condition in enumerate(study.conditions):
         tables.append((("conditions", index), condition, {"train", "test", "split"}))
     for place, table, keys in tables:

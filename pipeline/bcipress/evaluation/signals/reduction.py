@@ -21,36 +21,47 @@ MOST_PROBLEMS = 20
 
 
 @dataclass(frozen=True)
+class Montage:
+    """An arm's choice among the channels that were read. An empty `only` is all of them."""
+
+    only: list[str]
+    without: list[str]
+
+    def positions(self, channels: Sequence[str]) -> list[int]:
+        position = {channel_key(name): index for index, name in enumerate(channels)}
+        raise_any(
+            f"an arm names the channel {name!r}, which was not read. {suggest(name, channels)}"
+            for name in self.only + self.without
+            if channel_key(name) not in position
+        )
+        left_out = set(map(channel_key, self.without))
+        wanted = dict.fromkeys(map(channel_key, self.only or channels))
+        if not (chosen := [position[key] for key in wanted if key not in left_out]):
+            raise InputError("an arm leaves out every channel.")
+        return chosen
+
+
+@dataclass(frozen=True)
 class Request:
     """A feature, on an arm's channels and after the arm's steps."""
 
     feature: SignalFeature
-    channels: list[str]
+    montage: Montage
     steps: list[Step]
 
     @cached_property
     def key(self) -> str:
-        return key_of(identity_of(self.feature), self.channels, self.steps)
+        return key_of(identity_of(self.feature), self.montage, self.steps)
 
     def extract(self, windows: Windows) -> Floats:
-        if self.channels:
-            chosen = positions_of(self.channels, windows.channels)
+        if self.montage.only or self.montage.without:
+            chosen = self.montage.positions(windows.channels)
             available = None if windows.available is None else windows.available[:, chosen]
             names = tuple(windows.channels[index] for index in chosen)
             windows = replace(
                 windows, signals=windows.signals[:, chosen], channels=names, available=available
             )
         return self.feature.extract(apply_steps(self.steps, windows))
-
-
-def positions_of(wanted: Sequence[str], channels: Sequence[str]) -> list[int]:
-    position = {channel_key(name): index for index, name in enumerate(channels)}
-    raise_any(
-        f"an arm asks for the channel {name!r}, which was not read. {suggest(name, channels)}"
-        for name in wanted
-        if channel_key(name) not in position
-    )
-    return [position[channel_key(name)] for name in wanted]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class Trials(Settings):
     span: Span | None = None
     length: Positive | None = None
     stride: Positive | None = None
+    preceding: Selection = {}
+    following: Selection = {}
     keep: Selection = {}
     drop: Selection = {}
     steps: list[Step] = []
@@ -90,8 +92,9 @@ class TrialList:
                 f"it has no events, and {trials.answers[0]!r} is not a field of its name. "
                 f"{suggest(trials.answers[0], fields)}"
             )
-        self._select(trials)
+        self._add_neighbours(trials)
         self._label(trials)
+        self._select(trials)
         if not already_cut:
             self._place(recording.hz, trials)
         self._number()
@@ -106,8 +109,18 @@ class TrialList:
             known = (name for name in self.table.columns if not name.startswith("_"))
             raise InputError(f"its trials have no column {column!r}. {suggest(column, known)}")
 
+    def _add_neighbours(self, trials: Trials) -> None:
+        """Note beside each event the nearest of some other events, such as the movement that was under way."""
+        for chosen, step in ((trials.preceding, 1), (trials.following, -1)):
+            for column, values in chosen.items():
+                self._require("event")
+                self.table = self.table.sort("onset", maintain_order=True)
+                marked = pl.when(matches(self.table, "event", values)).then("event").shift(step)
+                nearest = marked.fill_null(strategy="forward" if step == 1 else "backward")
+                self.table = self.table.with_columns(nearest.alias(column))
+
     def _select(self, trials: Trials) -> None:
-        for column in ("person", *trials.keep, *trials.drop, *trials.answers):
+        for column in ("person", *trials.keep, *trials.drop):
             self._require(column)
         for column, values in trials.keep.items():
             self.leave_out(~matches(self.table, column, values), f"{self._noun} not selected by {column}")
@@ -116,6 +129,7 @@ class TrialList:
 
     def _label(self, trials: Trials) -> None:
         for column in trials.answers:
+            self._require(column)
             missing = pl.col(column).cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
             self.leave_out(missing.is_in(["", "n/a", "nan"]), f"{self._noun} with no {column}")
         if not trials.label:
