@@ -13,6 +13,7 @@ from release_example import ABSENT, changed, mutations, parse, places, problems
 FIRST = "results.orthosis-64ch-classical"
 BINGO = "results.bingo-cross-language"
 ADAPTED = "results.eegmat-labram-adaptation"
+SELF = "this site|the site owner|the owner"
 FORMATS = ["pilot-studies", "adaptation"]
 
 
@@ -44,7 +45,7 @@ def test_the_work_and_its_audits_are_credited_to_the_publisher(name, published):
     assert (release.origin, release.publisher.name) == ("carried_over", "BCI Report")
     assert (release.publisher.license, release.publisher.release_id) == ("CC BY 4.0", release.release_id)
     assert {result.audit.by for result in release.results.values()} == {"publisher"}
-    assert "this site" not in release.model_dump_json()
+    assert not re.search(SELF, release.model_dump_json())
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -58,7 +59,7 @@ def test_no_prose_or_address_is_lost(name, published):
         place
         for place, text in places(published[name])
         if isinstance(text, str) and (len(text.split()) > 5 or text.startswith("https://"))
-        if text.replace("this site", "BCI Report").casefold() not in kept
+        if any(part.casefold() not in kept for part in re.split(SELF, text))
         and not re.search(dropped, str(place))
     ]
     assert lost == (
@@ -102,6 +103,9 @@ def test_what_stands_apart_stays_apart(pilots, published):
     assert handwriting.arms[1].estimates["balanced_accuracy"].no_interval_reason == note
     assert handwriting.count_tables[0].rows[0] == [27, 1429]
     assert [each.status for each in pilots.not_evaluated] == ["not_run"] * 4
+    assert [each.dataset for each in pilots.not_evaluated][1:] == ["eeg-fnirs-handwriting", "refed", None]
+    assert bingo.claims_not_supported == []
+    assert bingo.limitations[-4].startswith("Not evidence")
     assert [each.status for each in parse(published["adaptation"]).not_evaluated] == ["withheld"]
 
 

@@ -53,7 +53,7 @@ def _result(source: Node) -> Part:
             for metric, listed in source["paired_contrasts"].items()
         },
         "uncertainty": {"method": "percentile", "description": method["interval_kind"]},
-        "limitations": common.limitations(*source["limitations"]),
+        "limitations": list(source["limitations"]),
         "audit": common.audit(source.get("independent_audit")),
     }
     return part | {"method": notes(method.rest() | source.rest())}

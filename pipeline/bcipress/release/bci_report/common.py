@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bcipress.release.bci_report.prose import facts, sentence, sentences, spelled, words
+from bcipress.release.bci_report.prose import PUBLISHER, facts, sentence, sentences, spelled, words
 from bcipress.release.bci_report.tracing import Node
 from bcipress.release.model import SCHEMA_VERSION
 
@@ -15,7 +15,6 @@ UNITS = {
     "nominal_folders": ("nominal folders", "nominal folder"),
 }
 TRIAL_UNITS = {"trials": "trials", "clips": "clips", "two_second_windows": "windows", "events": "events"}
-PUBLISHER = "BCI Report"
 NO_INTERVAL = "the publisher gives none"
 
 
@@ -80,12 +79,6 @@ def split_counts(members: dict[str, Node]) -> tuple[dict[str, Node], list[str]]:
     return counts, remarks
 
 
-def limitations(*limits: Node) -> list[Node]:
-    # On someone else's pages, "this site" would claim the work for them.
-    named = {limit.text: limit.becomes(limit.text.replace("this site", PUBLISHER)) for limit in limits}
-    return list(named.values())
-
-
 def audit(source: Node) -> Part | None:
     if not source:
         return None
@@ -103,6 +96,7 @@ def audit(source: Node) -> Part | None:
 
 
 def dataset(rights: Node, name: Node | str) -> Part:
+    shown = (rights["source"].text, rights.get("licenseUrl").text)
     return {
         "name": name,
         "description": sentences(rights.get("task")),
@@ -112,7 +106,7 @@ def dataset(rights: Node, name: Node | str) -> Part:
         "license_url": rights.get("licenseUrl"),
         "attribution": rights["attribution"],
         "notes": [review] if (review := rights.get("privacyReview")) else [],
-        "links": [link(url) for url in rights.get("reviewBasis")],
+        "links": [link(url) for url in rights.get("reviewBasis") if url.text not in shown],
         "reviewed_at": rights.get("reviewedAt"),
     }
 

@@ -21,10 +21,18 @@ def convert(root: Node) -> Part:
         "datasets": {key: _dataset(source) for key, source in root["datasets"].items()},
         "results": {key: _result(source, root) for key, source in results} or root["results"],
         "methods": {model["method_slug"].text: _method(model) for model in models},
-        "not_evaluated": [
-            {"id": each["id"], "title": each["scope"], "reason": sentences(each["statement"], each["reason"])}
-            for each in root.get("status_only")
-        ],
+        "not_evaluated": [_not_run(each, root) for each in root.get("status_only")],
+    }
+
+
+def _not_run(source: Node, root: Node) -> Part:
+    # Its id starts with that of the pilot that it would extend, if there is one.
+    pilots = (pilot for pilot in root.get("pilots") if source["id"].text.startswith(f"{pilot['id'].text}-"))
+    return {
+        "id": source["id"],
+        "title": source["scope"],
+        "reason": sentences(source["statement"], source["reason"]),
+        "dataset": next((pilot["dataset"] for pilot in pilots), None),
     }
 
 
@@ -62,8 +70,10 @@ def _result(source: Node, root: Node) -> Part:
         ],
         "reading": sentences(source.get("reading"), source.get("controls_lesson")),
         "prior_exposure": source.get("prior_exposure"),
-        "limitations": common.limitations(*source["limitations"], *source.get("release_limits")),
-        "claims_not_supported": [sentences(claim) for claim in source.get("claims_not_supported")],
+        # Its unsupported claims are worded as denials, and under our heading would read as the reverse.
+        "limitations": _distinct(
+            source["limitations"], source.get("release_limits"), source.get("claims_not_supported")
+        ),
         "audit": common.audit(source.get("independent_audit")),
     }
     if model := source.get("model"):
@@ -71,6 +81,10 @@ def _result(source: Node, root: Node) -> Part:
     configuration = {key: node.value for key, node in source.get("configuration").rest().items()}
     described = notes(source["method"].rest() | {"configuration": source.becomes(configuration)})
     return part | {"method": described + notes(_apart(source.rest(*NAVIGATION), source["method"]))}
+
+
+def _distinct(*lists: Node) -> list[Node]:
+    return list({each.text: each.becomes(sentences(each)) for listed in lists for each in listed}.values())
 
 
 def _apart(members: dict[str, Node], method: Node) -> dict[str, Node]:

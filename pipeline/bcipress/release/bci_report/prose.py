@@ -1,8 +1,27 @@
 """bci.report's fragments and loose facts, as text that can stand on a page."""
 
+import re
+from typing import Any
+
 from bcipress.release.bci_report.tracing import Node
 
+PUBLISHER = "BCI Report"
 SPELLINGS = {"eeg": "EEG", "hz": "Hz", "lora": "LoRA", "sha256": "SHA-256"}
+
+
+def in_third_person(value: Any) -> Any:
+    """On someone else's pages, "this site" and "the owner" would claim the work for them."""
+    match value:
+        case dict():
+            return {key: in_third_person(inner) for key, inner in value.items()}
+        case list():
+            return [in_third_person(inner) for inner in value]
+        case str():
+            return re.sub(
+                r"\bthe (site )?owner\b", f"{PUBLISHER}’s owner", value.replace("this site", PUBLISHER)
+            )
+        case _:
+            return value
 
 
 def words(key: str) -> str:
@@ -41,7 +60,7 @@ def facts(members: dict[str, Node]) -> list[str]:
 
 def notes(members: dict[str, Node]) -> list[dict[str, str]]:
     return [
-        {"topic": capital(words(key)), "text": sentence(text)}
+        {"topic": capital(words(key)), "text": sentence(text) if " " in text else text}
         for key, node in members.items()
         if (text := spelled(node.value))
     ]
