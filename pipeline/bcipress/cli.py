@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -66,6 +67,11 @@ def _parser() -> argparse.ArgumentParser:
     figure = command("figure", _figure, "Draw one labelled figure for a paper or a slide.")
     figure.add_argument("result", metavar="RESULT", help="a result's id")
     figure.add_argument("--out", type=Path, required=True, metavar="FILE", help="an .svg, .png or .pdf file")
+    figure.add_argument("--metric", nargs=1, default=[], help="default: the result's primary metric")
+    figure.add_argument("--condition", nargs="+", default=[], metavar="ID", help="default: all")
+    rows = figure.add_mutually_exclusive_group()
+    rows.add_argument("--arms", nargs="+", default=[], metavar="ID", help="default: all")
+    rows.add_argument("--differences", action="store_true", help="draw the paired differences instead")
 
     new = command("new", _new, "Start a site, with a simulated study and the GitHub Pages workflow.")
     new.add_argument("folder", type=Path, metavar="DIR")
@@ -73,11 +79,20 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _build(arguments: argparse.Namespace) -> None:
-    raise NotImplementedError
+    from bcipress.render.site import build
+
+    built = build(arguments.root, out=arguments.out, base_url=arguments.base_url, strict=arguments.strict)
+    for warning in built.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    root = "" if arguments.root == Path() else f' --root "{arguments.root}"'
+    print(f"Built {built.pages} pages. Open {(built.folder / 'index.html').resolve().as_uri()}")
+    print(f"To preview as you write: {os.environ.get('BCIPRESS_COMMAND', 'bcipress')} serve{root}")
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    raise NotImplementedError
+    from bcipress.render.serve import serve
+
+    serve(arguments.root, arguments.port)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
@@ -96,7 +111,12 @@ def _audit(arguments: argparse.Namespace) -> None:
 
 
 def _figure(arguments: argparse.Namespace) -> None:
-    raise NotImplementedError
+    from bcipress.render.paper import write_figure
+    from bcipress.render.report.choice import Choice
+
+    choice = Choice(arms=arguments.arms, conditions=arguments.condition, metrics=arguments.metric)
+    write_figure(arguments.root, arguments.result, arguments.out, choice, arguments.differences)
+    print(f"Wrote {arguments.out}")
 
 
 def _new(arguments: argparse.Namespace) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
@@ -91,20 +92,29 @@ class SiteSettings(Settings):
         """Citations and feeds need an author, so a site that names none is credited by its title."""
         return self.authors or [Author(name=self.title)]
 
+    @property
+    def base_path(self) -> str:
+        return urlsplit(self.base_url or "/").path
+
     def url(self, address: str) -> str | None:
         return self.base_url and self.base_url + address.removeprefix("/")
 
 
-def read_site_settings(root: Path, base_url: str | None) -> tuple[SiteSettings, SettingsFile]:
+def require_site(root: Path) -> Path:
+    """Return the path of `site.toml`. A folder with releases is a site even without it."""
     path = root / "site" / "site.toml"
-    if path.exists():
-        settings, file = read_settings(path, SiteSettings)
-    elif release_folder(root).is_dir():
-        settings, file = SiteSettings(title="Evaluation reports"), SettingsFile(path, "")
-    else:
+    if not (path.exists() or release_folder(root).is_dir()):
         raise InputError(
             f"{path}: there is no site here. Start one with `bcipress new DIR`, or name one with --root."
         )
+    return path
+
+
+def read_site_settings(root: Path, base_url: str | None) -> tuple[SiteSettings, SettingsFile]:
+    if (path := require_site(root)).exists():
+        settings, file = read_settings(path, SiteSettings)
+    else:
+        settings, file = SiteSettings(title="Evaluation reports"), SettingsFile(path, "")
     for name, count in Counter(group.id for group in settings.groups).items():
         if count > 1:
             raise InputError(f"{file.at('groups')}: the id {name!r} is used {count} times.")

@@ -1,0 +1,131 @@
+"""The site's releases. One that has not changed is not read again, unless a page that shows it has."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bcipress.errors import InputError, raise_any
+from bcipress.files import decode
+from bcipress.release.model import Cohort, Provenance, Release
+from bcipress.release.reading import parse_release
+from bcipress.render.cache import Cache
+from bcipress.render.document.links import address_of
+from bcipress.render.report.cards import Card, result_card
+from bcipress.render.report.published import Published, pick
+from bcipress.render.sources import Source
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What lists of results need."""
+
+    id: str
+    title: str
+    dataset: str
+    cohort: Cohort
+    held_out: str
+    methods: list[str]
+    card: Card
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    sha256: str
+    size: int
+    schema_version: str
+    """Of the file as it is served, which need not be our own format."""
+    head: Release
+    """The release without its results."""
+    results: list[Summary]
+
+    @property
+    def id(self) -> str:
+        return self.head.release_id
+
+    @property
+    def file(self) -> str:
+        return address_of(f"data/{self.name}")
+
+    @property
+    def csv(self) -> str:
+        return address_of(f"data/{Path(self.name).stem}.csv")
+
+
+class Catalog:
+    def __init__(self, sources: dict[str, Source], cache: Cache) -> None:
+        self.sources = sources
+        self._releases: dict[str, Release] = {}
+        self._published: dict[str, Published] = {}
+        listings, problems = [], list[str]()
+        for name, source in sources.items():
+            try:
+                listings.append(cache.recall(f"release:{name}", source.sha256, lambda: self._list(name)))  # noqa: B023
+            except InputError as error:
+                problems += error.problems
+        self.listings = sorted(listings, key=lambda each: (-each.head.generated_at.toordinal(), each.id))
+        """Newest first."""
+        self.superseded_by: dict[str, list[str]] = defaultdict(list)
+        for listing in self.listings:
+            for older in dict.fromkeys(listing.head.supersedes):
+                self.superseded_by[older].append(listing.id)
+        raise_any([*problems, *self._clashes(), *self._circles()])
+        self.homes = {result.id: listing for listing in self.listings for result in listing.results}
+
+    def release(self, name: str) -> Release:
+        if name not in self._releases:
+            self._releases[name] = parse_release(self.sources[name].content, self.sources[name].path)
+        return self._releases[name]
+
+    def result(self, result_id: str) -> Published:
+        if result_id not in self._published:
+            listing = pick(result_id, self.homes, "there is no result")
+            release = self.release(listing.name)
+            self._published[result_id] = Published(
+                release, release.results[result_id], listing.file, self.superseded_by[listing.id]
+            )
+        return self._published[result_id]
+
+    def state(self, listing: Listing) -> tuple[str, ...]:
+        """Return all that can change what a page shows of a release."""
+        return listing.name, listing.sha256, *self.superseded_by[listing.id]
+
+    def _list(self, name: str) -> Listing:
+        source, release = self.sources[name], self.release(name)
+        summaries = [
+            Summary(
+                result.id,
+                result.title,
+                result.dataset,
+                result.cohort,
+                result.design.held_out,
+                list(dict.fromkeys(method for arm in result.arms for method in arm.methods)),
+                result_card(Published(release, result, address_of(f"data/{name}"))),
+            )
+            for result in release.results.values()
+        ]
+        version = json.loads(decode(source.content, source.path))["schema_version"]
+        head = release.model_copy(update={"results": {}, "provenance": Provenance()})
+        return Listing(name, source.sha256, len(source.content), version, head, summaries)
+
+    def _clashes(self) -> Iterator[str]:
+        first: dict[tuple[str, str], Path] = {}
+        for listing in self.listings:
+            path = self.sources[listing.name].path
+            for what, name in [("release", listing.id), *(("result", each.id) for each in listing.results)]:
+                if (other := first.setdefault((what, name), path)) != path:
+                    yield (
+                        f"{path}: the {what} id {name!r} is also used in {other}. An id names one {what} on a "
+                        "site: remove one file, or give a correction new ids and `supersedes`."
+                    )
+
+    def _circles(self) -> Iterator[str]:
+        for listing in self.listings:
+            newer = list(self.superseded_by[listing.id])
+            for name in newer:
+                newer += [each for each in self.superseded_by[name] if each not in newer]
+            if listing.id in newer:
+                path = self.sources[listing.name].path
+                yield f"{path}: $.supersedes: this leads back to {listing.id!r}. Only the newer release names the older."

@@ -1,0 +1,1 @@
+"""Authors' Markdown, with its roles and directives."""

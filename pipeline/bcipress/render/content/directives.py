@@ -1,0 +1,182 @@
+"""Directives: figures, tables and the fixed parts of a report, each a fenced block."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bcipress.errors import InputError
+from bcipress.render.content.draft import Draft
+from bcipress.render.content.front_matter import Header
+from bcipress.render.document.tree import Content, Element, Node, bullets, link, p, text_of
+from bcipress.render.report import claims, controls, credits, notes, tables
+from bcipress.render.report.choice import Choice
+from bcipress.render.report.citing import cite
+from bcipress.render.report.figures import difference_figure, score_figures
+from bcipress.render.report.published import Published, pick
+
+MOST_RELATED = 6
+
+
+@dataclass(frozen=True)
+class Use:
+    """One directive, as the author wrote it."""
+
+    draft: Draft
+    line: int
+    arguments: list[str]
+    choice: Choice
+    body: list[Node]
+
+    def results(self) -> list[Published]:
+        if not self.arguments:
+            raise InputError("name a result after the closing brace.")
+        return [self.draft.result(name) for name in dict.fromkeys(self.arguments)]
+
+    def argument(self) -> str:
+        if len(self.arguments) != 1:
+            raise InputError(f"this takes one name after the closing brace, not {len(self.arguments)}.")
+        return self.arguments[0]
+
+    def result(self) -> Published:
+        return self.draft.result(self.argument())
+
+    def across(self, make: Callable[[list[Published]], Content]) -> Element:
+        """Make something of the named results, or else of all that the page shows."""
+        named = self.results() if self.arguments else None
+
+        def made(shown: list[Published]) -> Content:
+            if not (named or shown):
+                raise InputError("the page shows no result. Name one after the closing brace.")
+            return make(named or shown)
+
+        return self.draft.later(self.line, made)
+
+
+def _answer(use: Use) -> Content:
+    if not (use.body or use.arguments):
+        raise InputError("write the answer inside the block, or name a result for the automatic one.")
+    said = [p(claims.short_answer(use.result()))] if use.arguments else []
+    use.draft.answer = use.draft.answer or text_of([*said, *use.body][0])
+    return notes.answer_box([said, use.body])
+
+
+def _scores(use: Use) -> Content:
+    figures = score_figures(use.results(), use.choice)
+    use.draft.figure = use.draft.figure or figures[0]
+    return figures
+
+
+def _differences(use: Use) -> Content:
+    figure = difference_figure(use.result(), use.choice)
+    use.draft.figure = use.draft.figure or figure
+    return figure
+
+
+def _callout(use: Use) -> Content:
+    return notes.callout(*use.draft.entry(use.argument(), use.choice.decimals), use.body)
+
+
+def _counts(use: Use) -> Content:
+    result_id, _, name = use.argument().partition("/")
+    published = use.draft.result(result_id)
+    known = {table.id: table for table in published.result.count_tables}
+    chosen = [published.pick(name, known, "count table")] if name else known.values()
+    return _some([tables.count_table(published, table) for table in chosen], published, "count table")
+
+
+def _reference(use: Use) -> Content:
+    result_id, _, name = use.argument().partition("/")
+    published = use.draft.result(result_id)
+    known = {reference.id: reference for reference in published.result.references}
+    chosen = [published.pick(name, known, "reference figure")] if name else list(known.values())
+    published = published.with_decimals(use.choice.decimals, [each.metric for each in chosen])
+    return _some([notes.set_apart(published, each) for each in chosen], published, "reference figure")
+
+
+def _controls(use: Use) -> Content:
+    return _some(controls.control_findings(use.result()), use.result(), "decoder beside a control")
+
+
+def _seeds(use: Use) -> Content:
+    return _some(tables.seed_table(use.result(), use.choice), use.result(), "per-seed means")
+
+
+def _training(use: Use) -> Content:
+    return _some(tables.training_table(use.result(), use.choice), use.result(), "parameter counts or times")
+
+
+def _not_evaluated(results: list[Published]) -> Content:
+    return notes.not_evaluated([each.release for each in results]) or p("No analysis is listed as pending.")
+
+
+def _credits(use: Use) -> Content:
+    level = use.draft.level + 1
+
+    def credited(results: list[Published]) -> Content:
+        use.draft.placed.update(f"credits {each.result.id}" for each in results)
+        return credits.credit_section(results, level)
+
+    return use.across(credited)
+
+
+def _some(content: Content, published: Published, what: str) -> Content:
+    if not content:
+        raise InputError(f"{published.result.id} has no {what}.")
+    return content
+
+
+def related(draft: Draft, names: Sequence[str] | None) -> Element | None:
+    """List the named topic pages, or by default the others, those of the page's own group first."""
+    others: dict[str, Header] = {
+        topic.address.removeprefix("/topics/").rstrip("/"): topic
+        for topic in draft.topics
+        if topic.address != draft.header.address
+    }
+    if names is None:
+        group = draft.header.settings.group
+        chosen = sorted(others.values(), key=lambda topic: topic.settings.group != group)[:MOST_RELATED]
+    else:
+        chosen = [pick(name, others, "there is no other topic page") for name in names]
+    return bullets((link(topic.address, topic.title) for topic in chosen), kind="related")
+
+
+def citation(draft: Draft, results: list[Published]) -> Content:
+    return cite(draft.settings, draft.header.title or draft.settings.title, draft.header.address, results)
+
+
+class Directive(NamedTuple):
+    make: Callable[[Use], Content]
+    options: tuple[str, ...] = ()
+    has_body: bool = False
+
+
+_ROWS = ("label", "note", "title")
+_ARMS = ("arms", "condition", "metric", "decimals", *_ROWS)
+_CONTRASTS = ("contrasts", "metric", "decimals", *_ROWS)
+DIRECTIVES = {
+    "answer": Directive(_answer, has_body=True),
+    "measured-on": Directive(lambda use: use.across(credits.measured_on)),
+    "design": Directive(lambda use: notes.design(use.result())),
+    "scores": Directive(_scores, (*_ARMS, "line", "shuffles")),
+    "differences": Directive(_differences, _CONTRASTS),
+    "callout": Directive(_callout, ("decimals",), has_body=True),
+    "table": Directive(
+        lambda use: tables.score_table(use.results(), use.choice), (*_ARMS, "metrics", "columns", "shuffles")
+    ),
+    "changes": Directive(lambda use: tables.change_table(use.result(), use.choice), _CONTRASTS),
+    "seeds": Directive(_seeds, _ARMS),
+    "training": Directive(_training, ("arms", "condition", *_ROWS)),
+    "counts": Directive(_counts),
+    "reference": Directive(_reference, ("decimals",)),
+    "controls": Directive(_controls),
+    "method": Directive(lambda use: notes.method(use.result())),
+    "limits": Directive(lambda use: use.across(notes.limits)),
+    "audit": Directive(lambda use: use.across(notes.audit)),
+    "not-evaluated": Directive(lambda use: use.across(_not_evaluated)),
+    "not-published": Directive(
+        lambda use: use.across(lambda shown: notes.not_published([each.release for each in shown]))
+    ),
+    "credits": Directive(_credits),
+    "related": Directive(lambda use: related(use.draft, use.arguments or use.draft.header.settings.related)),
+    "cite": Directive(lambda use: use.draft.later(use.line, lambda shown: citation(use.draft, shown))),
+}

@@ -1,0 +1,80 @@
+"""What is known of an author's page while it is being read."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bcipress.errors import InputError
+from bcipress.release.model import Arm, Contrast, Reference
+from bcipress.render.catalog import Catalog
+from bcipress.render.content.front_matter import Header
+from bcipress.render.document.tree import Content, Element, nodes
+from bcipress.render.report.figures import Figure
+from bcipress.render.report.published import Published
+from bcipress.render.settings import SiteSettings
+
+_REFERENCE = re.compile(r"([^/:\s]+)/([^/:\s]+)(?::(\S+))?")
+
+
+@dataclass
+class Draft:
+    name: str
+    """The file's path under `content/`."""
+    path: Path
+    header: Header
+    settings: SiteSettings
+    catalog: Catalog
+    topics: list[Header]
+
+    results: dict[str, Published] = field(default_factory=dict)
+    level: int = 1
+    """Of the latest heading."""
+    placed: set[str] = field(default_factory=set)
+    """The directives that the author used."""
+    answer: str | None = None
+    figure: Figure | None = None
+    prose: list[tuple[int, str]] = field(default_factory=list)
+    links: dict[str, str] = field(default_factory=dict)
+    """Where each site address is first linked to."""
+    problems: list[tuple[int, str]] = field(default_factory=list)
+    warnings: list[tuple[int, str]] = field(default_factory=list)
+    _waiting: list[tuple[int, Element, Callable[[list[Published]], Content]]] = field(default_factory=list)
+
+    @contextmanager
+    def at(self, line: int) -> Iterator[None]:
+        """Note a mistake beside its line and carry on, so that all are reported at once."""
+        try:
+            yield
+        except InputError as error:
+            self.problems += [(line, problem) for problem in error.problems]
+
+    def located(self, found: list[tuple[int, str]]) -> list[str]:
+        return [f"{self.path}:{line}: {text}" for line, text in sorted(found, key=lambda each: each[0])]
+
+    def result(self, result_id: str) -> Published:
+        if result_id not in self.results:
+            self.results[result_id] = self.catalog.result(result_id)
+        return self.results[result_id]
+
+    def entry(
+        self, reference: str, decimals: int | None = None
+    ) -> tuple[Published, Arm | Contrast | Reference, str]:
+        if not (parts := _REFERENCE.fullmatch(reference)):
+            raise InputError(
+                f"{reference!r} names no figure. Write result/arm, with @condition and :metric if needed."
+            )
+        published = self.result(parts[1])
+        entry, metric = published.find(parts[2], parts[3])
+        return published.with_decimals(decimals, [metric]), entry, metric
+
+    def later(self, line: int, make: Callable[[list[Published]], Content]) -> Element:
+        """Leave room for something that depends on all the results of the page."""
+        self._waiting.append((line, room := Element(""), make))
+        return room
+
+    def finish(self) -> None:
+        for line, room, make in self._waiting:
+            with self.at(line):
+                room.children = nodes(make(list(self.results.values())))

@@ -1,0 +1,155 @@
+"""Roles: a figure, a fact or a verdict inside a sentence, taken from a release."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+
+from pydantic import BaseModel
+
+from bcipress.errors import InputError
+from bcipress.release.model import Arm, Contrast, Estimate, Reference
+from bcipress.release.numbers import Format, format_number
+from bcipress.render.content.draft import Draft
+from bcipress.render.content.front_matter import MOST_DECIMALS
+from bcipress.render.document.tree import Node, el
+from bcipress.render.report import claims, wording
+from bcipress.render.report.notes import reference_format
+from bcipress.render.report.published import Published, pick
+from bcipress.render.report.wording import number
+
+
+def read_decimals(text: str) -> int:
+    if text not in map(str, range(MOST_DECIMALS + 1)):
+        raise InputError(f"decimals must be a whole number from 0 to {MOST_DECIMALS}, not {text!r}.")
+    return int(text)
+
+
+def _split(text: str) -> tuple[str, int | None]:
+    reference, *decimals = re.split(r"\s+decimals\s*=\s*", text.strip(), maxsplit=1)
+    return reference, read_decimals(decimals[0]) if decimals else None
+
+
+def _figure(draft: Draft, text: str) -> tuple[Estimate | Contrast, Format]:
+    published, entry, metric = draft.entry(*_split(text))
+    if isinstance(entry, Arm):
+        return entry.estimates[metric], published.format(metric)
+    if isinstance(entry, Reference):
+        return entry, reference_format(published, entry)
+    return entry, published.format(metric, difference=True)
+
+
+def _estimate(draft: Draft, text: str) -> tuple[Estimate, Format]:
+    entry, shown = _figure(draft, text)
+    if isinstance(entry, Contrast):
+        raise InputError(f"{entry.id!r} is a contrast, not an arm. Use {{change}} for it.")
+    return entry, shown
+
+
+def _contrast(draft: Draft, text: str) -> tuple[Published, Contrast, str]:
+    published, entry, metric = draft.entry(*_split(text))
+    if not isinstance(entry, Contrast):
+        declared = ", ".join(published.contrasts(metric)) or "none"
+        raise InputError(
+            f"{entry.id!r} is not a contrast. In {metric}, {published.result.id} declares: {declared}."
+        )
+    return published, entry, metric
+
+
+def score(draft: Draft, text: str) -> Node:
+    estimate, shown = _estimate(draft, text)
+    return number(shown.value(estimate.mean))
+
+
+def interval(draft: Draft, text: str) -> Node:
+    return wording.interval(*_figure(draft, text))
+
+
+def bounds(draft: Draft, text: str) -> Node:
+    entry, shown = _figure(draft, text)
+    return shown.span(*entry.interval_95) if entry.interval_95 else wording.no_interval(entry)
+
+
+def change(draft: Draft, text: str) -> Node:
+    published, contrast, metric = _contrast(draft, text)
+    return number(published.format(metric, difference=True).value(contrast.mean_change))
+
+
+def verdict(draft: Draft, text: str) -> Node:
+    return claims.verdict(*_contrast(draft, text))
+
+
+def people_moved(way: str, draft: Draft, text: str) -> Node:
+    contrast = _contrast(draft, text)[1]
+    if (count := getattr(contrast, way)) is None:
+        raise InputError(f"the release gives no {way!r} count for {contrast.id!r}.")
+    return number(f"{count:,}")
+
+
+def shuffles(draft: Draft, text: str) -> Node:
+    estimate, shown = _estimate(draft, text)
+    if not (found := estimate.shuffles):
+        raise InputError(f"{text} has no label shuffles.")
+    return f"{shown.value(found.shuffled_mean)} ({wording.shuffle_range(found, shown)})"
+
+
+def chance(draft: Draft, text: str) -> Node:
+    reference, decimals = _split(text)
+    result_id, _, name = reference.partition(":")
+    published = draft.result(result_id)
+    metric = published.metric(name)
+    if metric not in published.result.chance:
+        raise InputError(f"{metric} has no chance level in {result_id}. Give a control's score instead.")
+    return number(
+        published.with_decimals(decimals, [metric]).format(metric).value(published.result.chance[metric])
+    )
+
+
+def label(draft: Draft, text: str) -> Node:
+    published, entry, _ = draft.entry(text.strip())
+    return published.label(entry)
+
+
+def fact(draft: Draft, text: str) -> Node:
+    """Follow a dotted path into a result. An entry of a list is named by its id."""
+    reference, decimals = _split(text)
+    result_id, _, rest = reference.partition("/")
+    published = draft.result(result_id)
+    found: object = {**dict(published.result), "dataset": published.dataset}
+    while rest or _parts(found):
+        parts = _parts(found)
+        if not rest:
+            raise InputError(f"{reference} is not one value. Add one of: {', '.join(parts)}.")
+        # A name, such as a reason for an exclusion, may itself hold a full stop.
+        name = rest if rest in parts else rest.partition(".")[0]
+        found, rest = pick(name, parts, f"in {result_id}, there is no fact"), rest[len(name) + 1 :]
+        if isinstance(found, Estimate | Contrast) or name == "chance":
+            raise InputError("a score is not a fact. Use {score}, {change}, {interval} or {chance} for it.")
+    match found:
+        case str() | date():
+            return str(found)
+        case int() | float():
+            return number(
+                format_number(found, isinstance(found, float) + 0 if decimals is None else decimals)
+            )
+    raise InputError(f"the release gives no {reference}.")
+
+
+def _parts(value: object) -> dict[str, object]:
+    if isinstance(value, BaseModel | dict):
+        return dict(value)
+    if isinstance(value, list):
+        return {str(getattr(each, "key", getattr(each, "id", at))): each for at, each in enumerate(value, 1)}
+    return {}
+
+
+ROLES: dict[str, Callable[[Draft, str], Node]] = {
+    **{
+        role.__name__: role
+        for role in (score, interval, bounds, change, verdict, shuffles, chance, label, fact)
+    },
+    **{way: partial(people_moved, way) for way in ("helped", "harmed", "tied")},
+    "outside": lambda _, text: el("span", text, kind="outside", title="Not a figure of this site’s results"),
+    "sub": lambda _, text: el("sub", text),
+    "sup": lambda _, text: el("sup", text),
+}

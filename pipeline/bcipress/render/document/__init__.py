@@ -1,0 +1,1 @@
+"""One tree for a page, and the two writers that turn it into HTML and Markdown."""

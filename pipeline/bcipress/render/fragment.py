@@ -1,0 +1,32 @@
+"""A release as a piece of HTML that needs nothing else, for notebooks."""
+
+from bcipress.release.model import Release
+from bcipress.render.document.html import HtmlWriter
+from bcipress.render.document.theme import Theme
+from bcipress.render.document.tree import el, nodes, p
+from bcipress.render.report import credits
+from bcipress.render.report.claims import short_answer
+from bcipress.render.report.figures import difference_figure, score_figures
+from bcipress.render.report.published import Published
+from bcipress.render.report.tables import score_table
+
+
+def release_html(release: Release) -> str:
+    """Return each result's short answer, figures and table, with styles that reach nothing else."""
+    theme = Theme()
+    results = [Published(release, result) for result in release.results.values()]
+    content = nodes(
+        credits.notices(results),
+        [
+            [
+                p(el("strong", each.result.title)),
+                p(short_answer(each)),
+                score_figures([each]),
+                difference_figure(each) if each.contrasts(each.result.metrics[0]) else None,
+                score_table([each]),
+            ]
+            for each in results
+        ],
+    )
+    style = "".join(map(theme.text, ["figures.css", "fragment.css"]))
+    return f'<div class="bcipress"><style>{style}</style>{HtmlWriter(theme, "/").html(content)}</div>'

@@ -1,0 +1,127 @@
+"""Turning pages and files into bytes in the output, skipping those whose inputs have not changed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from markupsafe import Markup
+
+from bcipress.render.cache import Cache, digest, key_of
+from bcipress.render.document.html import HtmlWriter
+from bcipress.render.document.links import NOT_FOUND, copy_of, file_at
+from bcipress.render.document.markdown import MarkdownWriter
+from bcipress.render.document.theme import Theme
+from bcipress.render.document.tree import Page, heading, link, nodes, p
+from bcipress.render.output import Stamp, Staging
+from bcipress.render.settings import MenuItem, SiteSettings
+
+LONG_PAGE_SECTIONS = 4
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A page as it stands in the output."""
+
+    address: str
+    title: str
+    description: str
+    layout: str
+    tags: Sequence[str]
+    links: list[str]
+    anchors: set[str]
+    sha256: str
+    stamps: dict[str, Stamp]
+    findings: Any
+
+
+@dataclass
+class Press:
+    settings: SiteSettings
+    menu: list[MenuItem]
+    theme: Theme
+    cache: Cache
+    staging: Staging
+    pages: dict[str, Printed] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        templates = {name: digest(content) for name, (_, content) in self.theme.files.items()}
+        self._look = key_of(self.settings, self.menu, templates)
+
+    def page(self, owner: str, inputs: object, make: Callable[[], Page]) -> None:
+        """Add a page that is a function of `inputs`, the settings and the theme."""
+        self.page_with_findings(owner, inputs, lambda: (make(), None), lambda _: None)
+
+    def page_with_findings(
+        self,
+        owner: str,
+        inputs: object,
+        make: Callable[[], tuple[Page, Any]],
+        looked_up: Callable[[Any], object],
+    ) -> Any:
+        """Add a page that finds some inputs as it is made. `looked_up` gives their present state."""
+        name, key = f"page:{owner}", (self._look, inputs)
+        printed, state = self.cache.get(name, key) or (None, None)
+        if not (
+            printed and state == looked_up(printed.findings) and self.staging.keep(printed.stamps, owner)
+        ):
+            printed = self._print(owner, *make())
+        self.cache.put(name, key, (printed, looked_up(printed.findings)))
+        self.pages[printed.address] = printed
+        return printed.findings
+
+    def files(self, owner: str, inputs: object, make: Callable[[], Mapping[str, bytes | str]]) -> None:
+        """Add files, by their path, that are a function of `inputs` alone."""
+        stamps = self.cache.get(f"files:{owner}", inputs)
+        if not (stamps and self.staging.keep(stamps, owner)):
+            stamps = self._write(owner, make())
+        self.cache.put(f"files:{owner}", inputs, stamps)
+
+    def _print(self, owner: str, page: Page, findings: object) -> Printed:
+        settings, lost = self.settings, page.address == NOT_FOUND
+        # A 404 page is shown at any depth, so it can have no relative link.
+        writer = HtmlWriter(self.theme, page.address, settings.base_path if lost else None)
+        body = writer.html(page.body)
+        html = writer.template(
+            "page.html",
+            site=settings,
+            menu=self.menu,
+            page=page,
+            body=body,
+            contents=writer.contents
+            if page.layout == "article" and len(writer.contents) >= LONG_PAGE_SECTIONS
+            else [],
+            canonical=None if lost else settings.url(page.address),
+            copy=copy_of(page.address),
+            inline_style=Markup(self.theme.stylesheet) if lost else None,
+        )
+        source = ["Markdown copy of ", link(page.address, settings.url(page.address) or page.address), ". "]
+        copy = nodes(
+            heading(1, page.title),
+            [p(text) for text in (page.eyebrow, page.description) if text],
+            page.body,
+            p(source, link("/data-use/", "Terms of use"), "."),
+        )
+        markdown = MarkdownWriter(page.address, settings.base_url).markdown(copy)
+        files = {
+            file_at(page.address): f"{html}\n".encode(),
+            file_at(copy_of(page.address)): f"{markdown}\n".encode(),
+        }
+        stamps, sha256 = self._write(owner, files), digest(b"".join(files.values()))
+        return Printed(
+            page.address,
+            page.title,
+            page.description or "",
+            page.layout,
+            page.tags,
+            [*writer.links],
+            writer.anchors,
+            sha256,
+            stamps,
+            findings,
+        )
+
+    def _write(self, owner: str, files: Mapping[str, bytes | str]) -> dict[str, Stamp]:
+        return {
+            path: self.staging.write(path, content.encode() if isinstance(content, str) else content, owner)
+            for path, content in files.items()
+        }

@@ -1,0 +1,94 @@
+"""Sentences that claim no more than the intervals support. Nothing here computes a statistic."""
+
+from bcipress.release.metrics import METRICS
+from bcipress.release.model import Arm, Contrast
+from bcipress.render.document.tree import Node, joined, nodes, series
+from bcipress.render.report import wording
+from bcipress.render.report.controls import against_controls, clear_of_chance, others_not_separated, side_of
+from bcipress.render.report.published import Published
+from bcipress.render.report.wording import strong_number
+
+
+def verdict(published: Published, contrast: Contrast, metric: str) -> str:
+    first, second = _side(published, contrast.arm), _side(published, contrast.minus)
+    match side_of(contrast, 0):
+        case None if contrast.interval_95:
+            return f"The interval has no width, so it supports no claim about {first} against {second}."
+        case None:
+            return f"Without an interval, the difference supports no claim about {first} against {second}."
+        case 0:
+            return (
+                f"The interval spans zero, so it shows neither a difference between {first} and {second} "
+                "nor their equivalence."
+            )
+        case side:
+            compared = "higher" if side > 0 else "lower"
+            error = f", a {'larger' if side > 0 else 'smaller'} error" * METRICS[metric].lower_is_better
+            return (
+                f"With {first}, {METRICS[metric].name} is {compared} in these {published.people} "
+                f"than with {second}{error}."
+            )
+
+
+def short_answer(published: Published) -> list[Node]:
+    """Answer from the first declared contrast and its decoder, never from whichever scored highest."""
+    result = published.result
+    declared = [
+        (contrast, metric) for metric in result.metrics for contrast in published.contrasts(metric).values()
+    ]
+    contrasted = [
+        published.entries[key] for contrast, _ in declared[:1] for key in contrast.arm + contrast.minus
+    ]
+    arm = next((arm for arm in contrasted + result.arms if arm.role == "decoder"), result.arms[0])
+    sentences = [_score(published, arm), _against_chance(published, arm)]
+    if declared:
+        sentences.append(_difference(published, *declared[0], len(declared)))
+    sentences += [
+        against_controls(published, arm.id, failures_only=True),
+        others_not_separated(published, arm.id),
+        clear_of_chance(published),
+    ]
+    return joined(" ", sentences)
+
+
+def _score(published: Published, arm: Arm) -> list[Node] | str:
+    result, metric = published.result, published.result.metrics[0]
+    estimate, shown = arm.estimates[metric], published.format(metric)
+    opening = "On simulated data, scored" if published.release.origin == "simulated" else "Scored"
+    unit = f" {result.error_unit}" if result.error_unit and METRICS[metric].lower_is_better else ""
+    name = METRICS[metric].name
+    return nodes(
+        f"{opening} in {result.design.held_out}, {published.name(arm)} has ",
+        f"{'an' if name[0] in 'aAe' else 'a'} {name} of ",
+        strong_number(shown.value(estimate.mean)),
+        f"{unit} over {published.people} ({wording.interval(estimate, shown)}).",
+    )
+
+
+def _against_chance(published: Published, arm: Arm) -> str:
+    metric = published.result.metrics[0]
+    if (chance := published.result.chance.get(metric)) is None:
+        return ""
+    level = published.format(metric).value(chance)
+    return {
+        1: f"That interval lies above chance, {level}.",
+        0: f"That interval includes chance, {level}.",
+        -1: f"That interval lies below chance, {level}.",
+        None: f"Chance is {level}.",
+    }[side_of(arm.estimates[metric], chance)]
+
+
+def _difference(published: Published, contrast: Contrast, metric: str, declared: int) -> list[Node]:
+    shown = published.format(metric, difference=True)
+    several = f" This is the first of {declared} declared contrasts, and no interval is adjusted for that."
+    return nodes(
+        f"The paired difference “{published.label(contrast)}” is ",
+        strong_number(shown.value(contrast.mean_change)),
+        f" ({wording.interval(contrast, shown)}). {verdict(published, contrast, metric)}",
+        several if declared > 1 else None,
+    )
+
+
+def _side(published: Published, keys: list[str]) -> str:
+    names = series(published.name(published.entries[key]) for key in keys)
+    return f"the mean of {names}" if len(keys) > 1 else names

@@ -1,0 +1,236 @@
+"""Dot-and-interval figures of scores and of paired differences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from bcipress.errors import InputError
+from bcipress.release.metrics import METRICS
+from bcipress.release.model import Arm, Contrast, Uncertain
+from bcipress.release.numbers import Format
+from bcipress.render.document.tree import Element, Node, Widget, el, p, sentence, series
+from bcipress.render.report import wording
+from bcipress.render.report.axis import Axis, axis_around
+from bcipress.render.report.choice import Choice
+from bcipress.render.report.credits import source_line
+from bcipress.render.report.published import Published, require_one_protocol
+
+GROUP_MARKS = ("dot", "square", "triangle", "diamond")
+
+
+class Row(NamedTuple):
+    label: str
+    note: str
+    value: str
+    detail: str
+    """The interval, the reason for having none, or a shuffle range, in words."""
+    mean: float
+    interval: tuple[float, float] | None
+    mark: str
+    """A group's shape, `ring` for a control or `cross` for shuffles. Each has its own colour."""
+
+
+@dataclass(frozen=True)
+class Figure(Widget):
+    template = "figure"
+
+    title: str
+    legend: str
+    source: list[Node]
+    rows: list[Row]
+    axis: Axis
+    axis_title: str
+    line: float | None
+
+    def plain(self) -> list[Node]:
+        rows: list[Node] = [
+            Element("li", [f"{label}{note and f' ({note})'}: {value}{detail and f' ({detail})'}"])
+            for label, note, value, detail, *_ in self.rows
+        ]
+        return [p(el("strong", self.title), f" {self.legend} ", self.source), Element("ul", rows)]
+
+
+def score_figures(
+    results: Sequence[Published], choice: Choice = Choice(), *, split: bool = True
+) -> list[Figure]:
+    """Draw the chosen arms: a figure a condition on one scale, or one figure if its rows are the conditions."""
+    require_one_protocol(results)
+    metric = choice.metric(results[0])
+    if len({choice.metric(each) for each in results}) > 1:
+        raise InputError(
+            "these results have different primary metrics, and a figure shows one. Add :metric:."
+        )
+    results = [each.with_decimals(choice.decimals, [metric]) for each in results]
+    entries = [
+        (each, arm) for each, arms in zip(results, choice.entries(results), strict=True) for arm in arms
+    ]
+    if lacking := [arm.key for _, arm in entries if choice.arms and metric not in arm.estimates]:
+        raise InputError(f"there is no figure for {metric} in {series(lacking)}.")
+    if not (entries := [(each, arm) for each, arm in entries if metric in arm.estimates]):
+        raise InputError(f"none of these arms has a figure for {metric}.")
+    panels: dict[str | None, list[tuple[Published, Arm]]] = {}
+    split = split and len({arm.id for _, arm in entries}) > 1
+    for each, arm in entries:
+        panels.setdefault(arm.condition if split else None, []).append((each, arm))
+    drawn = [_score_figure(results, panel, metric, choice) for panel in panels.values()]
+    if len(drawn) == 1:
+        return drawn
+    axis = axis_around(
+        [at for each in drawn for at in _extent(each.rows, each.line)], results[0].format(metric)
+    )
+    return [replace(figure, axis=axis) for figure in drawn]
+
+
+def difference_figure(published: Published, choice: Choice = Choice()) -> Figure:
+    metric = choice.metric(published)
+    shown = published.with_decimals(choice.decimals, [metric]).format(metric, difference=True)
+    contrasts = chosen_contrasts(published, choice)
+    reason = shared_reason(contrasts)
+    rows = [
+        Row(
+            published.label(contrast, choice.labels.get(contrast.id)),
+            choice.notes.get(contrast.id, ""),
+            shown.value(contrast.mean_change),
+            "" if reason else wording.interval(contrast, shown),
+            contrast.mean_change,
+            contrast.interval_95,
+            "dot",
+        )
+        for contrast in contrasts
+    ]
+    measure = published.measure(metric) + ", in percentage points" * shown.percent
+    legend = _legend(
+        published, f"the paired difference over the {published.people}", rows, reason, "no difference"
+    )
+    if METRICS[metric].lower_is_better:
+        legend += " Below zero, the first side has the smaller error."
+    if len(published.contrasts(metric)) > 1 and not reason:
+        legend += " No interval is adjusted for there being several contrasts."
+    title = choice.title or f"Paired differences in {measure}, scored in {published.result.design.held_out}"
+    axis = axis_around(_extent(rows, 0), shown)
+    return Figure(
+        sentence(title), legend, source_line([published]), rows, axis, f"Difference in {measure}", 0
+    )
+
+
+def chosen_contrasts(published: Published, choice: Choice) -> list[Contrast]:
+    metric = choice.metric(published)
+    if not (declared := published.contrasts(metric)):
+        raise InputError(f"{published.result.id} declares no paired contrast in {metric}.")
+    choice.require_rows(declared)
+    return [published.pick(name, declared, "contrast") for name in choice.contrasts or declared]
+
+
+def shared_reason(entries: Sequence[Uncertain]) -> str:
+    """Return why there is no interval, if it is the same for all, so that it can be said once."""
+    reasons = {entry.no_interval_reason for entry in entries}
+    return "" if len(reasons) != 1 or None in reasons else wording.no_interval(entries[0])
+
+
+def _score_figure(
+    results: Sequence[Published], entries: list[tuple[Published, Arm]], metric: str, choice: Choice
+) -> Figure:
+    first, first_arm = entries[0]
+    conditions = {arm.condition for _, arm in entries}
+    by_condition = len(conditions) > 1 and len({arm.id for _, arm in entries}) == 1
+    groups = [
+        each.conditions[arm.condition].group for each, arm in entries if arm.condition and len(conditions) > 1
+    ]
+    marks = {group: GROUP_MARKS[index % 4] for index, group in enumerate(dict.fromkeys(filter(None, groups)))}
+    estimates = [arm.estimates[metric] for _, arm in entries]
+    reason = shared_reason(estimates)
+    rows = []
+    for (each, arm), estimate in zip(entries, estimates, strict=True):
+        label, notes, mark = choice.label(each, arm), [choice.note(arm)], "dot"
+        if len(conditions) > 1 and arm.condition:
+            condition, group = (
+                choice.condition_label(each, arm.condition),
+                each.conditions[arm.condition].group,
+            )
+            label, mark = condition if by_condition else f"{label}, {condition}", marks.get(group or "", mark)
+            notes.insert(0, group or "")
+        if len(results) > 1:
+            notes.insert(0, each.result.configuration or each.result.title)
+        shown = each.format(metric)
+        rows.append(
+            Row(
+                label,
+                " · ".join(filter(None, notes)),
+                shown.value(estimate.mean),
+                "" if reason else wording.interval(estimate, shown),
+                estimate.mean,
+                estimate.interval_95,
+                "ring" if arm.role == "control" else mark,
+            )
+        )
+    rows += _shuffle_rows(entries, metric, choice)
+    line, line_means = _line(first, first_arm, metric, choice)
+    measure = wording.capital(first.measure(metric))
+    title = f"{measure} of “{choice.label(first, first_arm)}”" if by_condition else measure
+    title = choice.title or f"{title}, scored in {first.result.design.held_out}"
+    if len(conditions) == 1 and first_arm.condition:
+        title = f"{choice.condition_label(first, first_arm.condition)}. {title}"
+    legend = _legend(first, wording.average(first), rows, reason, line_means) + wording.direction(metric)
+    if len(marks) > 1:
+        legend += " Shape and colour mark the group that is named under each label."
+    axis = axis_around(_extent(rows, line), first.format(metric))
+    return Figure(sentence(title), legend, source_line(results), rows, axis, measure, line)
+
+
+def _shuffle_rows(entries: list[tuple[Published, Arm]], metric: str, choice: Choice) -> list[Row]:
+    shuffled = [(each, arm, found) for each, arm in entries if (found := arm.estimates[metric].shuffles)]
+    if choice.shuffles is None:
+        # One row shows what chance produces. The table has them all.
+        shuffled = shuffled[:1] if len({arm.condition for _, arm in entries}) == 1 else []
+    elif choice.shuffles != "all":
+        ids = dict.fromkeys(["all", "none", *(arm.id for _, arm, _ in shuffled)])
+        entries[0][0].pick(choice.shuffles, ids, "shuffles in this figure for")
+        shuffled = [found for found in shuffled if found[1].id == choice.shuffles]
+    several = len({arm.condition for _, arm in entries}) > 1
+    return [
+        Row(
+            "Shuffled training labels",
+            each.name(arm) if several else choice.label(each, arm),
+            each.format(metric).value(shuffles.shuffled_mean),
+            wording.shuffle_range(shuffles, each.format(metric)),
+            shuffles.shuffled_mean,
+            None,
+            "cross",
+        )
+        for each, arm, shuffles in shuffled
+    ]
+
+
+def _line(published: Published, beside: Arm, metric: str, choice: Choice) -> tuple[float | None, str]:
+    shown: Format = published.format(metric)
+    if choice.line == "none":
+        return None, ""
+    if choice.line in (None, "chance"):
+        chance = published.result.chance.get(metric)
+        if chance is None and choice.line:
+            raise InputError(f"{METRICS[metric].name} has no chance level here. Name a control for :line:.")
+        return (None, "") if chance is None else (chance, f"chance, {shown.value(chance)}")
+    name = f"{choice.line}@{beside.condition}"
+    arm, _ = published.find(name if name in published.entries else choice.line or "", metric)
+    if not isinstance(arm, Arm):
+        raise InputError(f":line: takes an arm, chance or none, and {choice.line!r} is not an arm.")
+    mean = arm.estimates[metric].mean
+    return mean, f"{published.name(arm)}, {shown.value(mean)}"
+
+
+def _legend(published: Published, dot: str, rows: list[Row], reason: str, line: str) -> str:
+    marks = {row.mark for row in rows}
+    said = [f"Dot: {dot}{', hollow for a control' * ('ring' in marks)}."]
+    if any(row.interval for row in rows):
+        said.append(f"Line: its {wording.interval_kind(published)}.")
+    if line:
+        said.append(f"Dashes: {line}.")
+    if "cross" in marks:
+        said.append("Cross: the mean after shuffling the training labels, whose range is not an interval.")
+    if reason:
+        said.append(f"{wording.capital(reason)}.")
+    return " ".join(said)
+
+
+def _extent(rows: list[Row], line: float | None) -> list[float]:
+    return [at for row in rows for at in (row.mean, *(row.interval or ()))] + ([] if line is None else [line])

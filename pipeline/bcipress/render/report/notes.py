@@ -1,0 +1,209 @@
+"""The parts of a report that are mostly words: design, method, limits, audit, and figures set apart."""
+
+from collections.abc import Sequence
+
+from bcipress.release.metrics import METRICS
+from bcipress.release.model import Arm, Audit, Contrast, Reference, Release
+from bcipress.release.numbers import Format, format_number
+from bcipress.render.document.tree import (
+    Content,
+    Element,
+    Node,
+    bullets,
+    el,
+    facts,
+    lead,
+    link,
+    nodes,
+    p,
+    sentence,
+    series,
+)
+from bcipress.render.report import wording
+from bcipress.render.report.credits import distinct
+from bcipress.render.report.published import RANDOM_WEIGHTS, Published
+
+
+def answer_box(content: Content) -> Element:
+    return el("div", p(el("strong", "Short answer"), kind="kicker"), content, kind="answer")
+
+
+def design(published: Published) -> Element:
+    result, cohort = published.result, published.result.cohort
+    trials = f"; {cohort.trials:,} {cohort.trial_unit}" if cohort.trials else ""
+    folds = f", in {result.design.folds:,} folds" if (result.design.folds or 0) > 1 else ""
+    return facts(
+        ("Task", result.task),
+        ("Configuration", result.configuration),
+        ("Cohort", published.people + trials),
+        ("Scored in", wording.capital(result.design.held_out) + folds),
+        ("Origin", wording.origin_tag(published.release)),
+    )
+
+
+def callout(published: Published, entry: Arm | Contrast | Reference, metric: str, own: Content) -> Element:
+    if isinstance(entry, Contrast):
+        shown = published.format(metric, difference=True)
+        value, detail = shown.value(entry.mean_change), wording.interval(entry, shown)
+        what = f"{published.label(entry)}: {published.measure(metric)}, paired over {published.people}"
+    else:
+        estimate, shown = (
+            entry.estimates[metric] if isinstance(entry, Arm) else entry,
+            published.format(metric),
+        )
+        value, detail = shown.value(estimate.mean), wording.interval(estimate, shown)
+        name = published.name(entry) if isinstance(entry, Arm) else entry.label
+        what = f"{name}: {published.measure(metric)}, scored in {published.result.design.held_out}"
+    simulated = "Simulated data. " * (published.release.origin == "simulated")
+    said = p(f"{simulated}{what} ({detail}).{wording.direction(metric)}")
+    return el("div", p(wording.strong_number(value), kind="big"), el("div", said, own), kind="callout")
+
+
+def reference_format(published: Published, reference: Reference) -> Format:
+    """Print another party's figure with the digits that they gave, so that it is quoted and not rounded."""
+    shown = published.format(reference.metric)
+    if reference.kind == "unpaired" or reference.metric in published.decimals:
+        return shown
+    given = len(f"{reference.mean:.6f}".rstrip("0").partition(".")[2]) - 2 * shown.percent
+    return Format(reference.metric, given if 0 < given <= (2 if shown.percent else 4) else shown.decimals)
+
+
+def set_apart(published: Published, reference: Reference) -> Element:
+    shown = reference_format(published, reference)
+    theirs = reference.kind == "other_party"
+    head = (
+        f"Reported by {reference.reported_by}, not run here"
+        if theirs
+        else "Unpaired reference, not one of the arms"
+    )
+    chance = "" if reference.chance is None else f" Chance is {shown.value(reference.chance)}."
+    figure = p(
+        f"{reference.label}: {METRICS[reference.metric].name} ",
+        wording.strong_number(shown.value(reference.mean)),
+        f" ({wording.interval(reference, shown)}).{chance} {sentence(reference.note)}",
+    )
+    source = reference.source and p("Source: ", link(reference.source.url, reference.source.label), ".")
+    return el("div", p(el("strong", head), kind="kicker"), figure, source, kind="apart")
+
+
+def method(published: Published) -> list[Node]:
+    result, cohort = published.result, published.result.cohort
+    counts = "; ".join(f"{name}: {count:,}" for name, count in cohort.counts.items())
+    left_out = "; ".join(f"{reason}: {count:,}" for reason, count in cohort.exclusions.items())
+    described = [(each.label, each.description) for each in result.conditions]
+    described += [(published.label(arm), _described(arm)) for arm in result.arms]
+    return nodes(
+        lead("Design", result.design.description),
+        [lead(note.topic, note.text) for note in result.method],
+        bullets(
+            [el("strong", sentence(label)), " ", text] for label, text in dict.fromkeys(described) if text
+        ),
+        lead("Cohort", " ".join(map(sentence, cohort.notes))) if cohort.notes else None,
+        lead("Counts", sentence(wording.capital(counts))) if counts else None,
+        lead("Left out", sentence(wording.capital(left_out))) if left_out else None,
+        lead("Shuffles", result.shuffle_design) if result.shuffle_design else None,
+        lead("Intervals", result.uncertainty.description),
+    )
+
+
+def _described(arm: Arm) -> str:
+    said = [arm.description or ""]
+    if encoder := arm.encoder:
+        size = f", {encoder.parameters:,} parameters" if encoder.parameters else ""
+        weights = RANDOM_WEIGHTS if encoder.weights == "random" else "pretrained weights"
+        digest = f" (SHA-256 {encoder.weights_sha256})" if encoder.weights_sha256 else ""
+        said.append(f"Network: {encoder.name}{size}, with {weights}{digest}")
+        if encoder.channels_left_out:
+            said.append(f"Channels that it cannot take: {', '.join(encoder.channels_left_out)}")
+        if encoder.weights == "pretrained":
+            said.append(
+                f"Overlap with its pretraining data: {encoder.pretraining_overlap or 'not established'}"
+            )
+    return " ".join(sentence(part) for part in said if part)
+
+
+def limits(results: Sequence[Published]) -> list[Node]:
+    stated = dict.fromkeys(text for each in results for text in each.result.limitations)
+    unsupported = dict.fromkeys(text for each in results for text in each.result.claims_not_supported)
+    exposure = dict.fromkeys(filter(None, (each.result.prior_exposure for each in results)))
+    designs = dict.fromkeys(f"{each.people}, scored in {each.result.design.held_out}" for each in results)
+    general = f"The figures describe {series(designs)}."
+    if any(each.result.uncertainty.method != "none" for each in results):
+        general += " Intervals are descriptive: they are not tests, and can run narrow."
+    return nodes(
+        bullets([*stated, general]),
+        lead("Seen beforehand", " ".join(map(sentence, exposure))) if exposure else None,
+        [p(el("strong", "These figures do not support:")), bullets(unsupported)] if unsupported else None,
+    )
+
+
+def audit(results: Sequence[Published]) -> list[Node]:
+    checks = [
+        (each.release.publisher, each.result.audit or each.result.self_check, bool(each.result.audit))
+        for each in results
+    ]
+    shared = distinct(checks)
+    boxes = []
+    for check in shared:
+        covered = [
+            each.result.configuration or each.result.title
+            for each, own in zip(results, checks, strict=True)
+            if own == check
+        ]
+        publisher, found, is_audit = check
+        title = "Audit" if is_audit or not found else "Self-check"
+        title += f": {series(covered)}" * (len(shared) > 1)
+        boxes.append(
+            el(
+                "div",
+                p(el("strong", title), kind="kicker"),
+                _checked(found, is_audit, publisher and publisher.name),
+                kind="audit",
+            )
+        )
+    return nodes(boxes)
+
+
+def _checked(found: Audit | None, is_audit: bool, publisher: str | None) -> Content:
+    if not found:
+        return p("The release records no audit or check of this result.")
+    if found.by == "publisher":
+        who = f"This is {publisher or 'the publisher'}’s own report of its audit. Nothing was checked again here."
+    else:
+        who = "A second implementation in bcipress checked these figures. That is not an independent review."
+        who += "" if is_audit else " The fuller audit has not been run."
+    difference = found.largest_difference
+    return [
+        p(who),
+        facts(
+            ("Checked", " ".join(sentence(wording.capital(text)) for text in found.checked)),
+            ("Not checked", " ".join(sentence(wording.capital(text)) for text in found.not_checked)),
+            ("Largest difference", None if difference is None else _small(difference)),
+        ),
+    ]
+
+
+def _small(difference: float) -> str:
+    return (
+        "less than 0.000000001"
+        if 0 < difference < 1e-9
+        else format_number(difference, 6 if difference else 0)
+    )
+
+
+def not_evaluated(releases: Sequence[Release], datasets: Sequence[str | None] = ()) -> list[Node]:
+    """List the analyses that have no figure, or only those on the given datasets."""
+    pending = distinct(each for release in releases for each in release.not_evaluated)
+    status = {"not_run": "Not run.", "withheld": "Withheld."}
+    return nodes(
+        lead(each.title, el("em", status[each.status]), f" {each.reason}")
+        for each in pending
+        if not datasets or each.dataset in datasets
+    )
+
+
+def not_published(releases: Sequence[Release]) -> list[Node]:
+    withheld = dict.fromkeys(text for release in releases for text in release.not_published)
+    return nodes(
+        bullets(withheld), p("Releases hold aggregates only: see ", link("/data-use/", "data use"), ".")
+    )

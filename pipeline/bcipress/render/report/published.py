@@ -1,0 +1,164 @@
+"""A result with the release around it, and the names by which a page finds its parts."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self, TypeVar
+
+from bcipress.errors import InputError, suggest
+from bcipress.release.metrics import METRICS
+from bcipress.release.model import Arm, Condition, Contrast, Dataset, Reference, Release, Result
+from bcipress.release.numbers import Format, decimals_for
+from bcipress.render.document.tree import series
+
+T = TypeVar("T")
+RANDOM_WEIGHTS = "random weights"
+
+
+class UnknownName(InputError):
+    """A mistake that keeps the name, so that the line that holds it can be found."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(cause)
+        self.name = name
+
+
+def pick(name: str, known: Mapping[str, T], lacks: str) -> T:
+    if name not in known:
+        raise UnknownName(name, f"{lacks} {name!r}. {suggest(name, known)}")
+    return known[name]
+
+
+def result_address(result_id: str) -> str:
+    return f"/results/{result_id}/"
+
+
+@dataclass(frozen=True)
+class Published:
+    release: Release
+    result: Result
+    file: str = ""
+    """The release file's address."""
+    superseded_by: Sequence[str] = ()
+    decimals: Mapping[str, int] = field(default_factory=dict)
+    """A page's own choice, by metric."""
+    _formats: dict[tuple[str, bool], Format] = field(default_factory=dict, init=False, compare=False)
+
+    @property
+    def address(self) -> str:
+        return result_address(self.result.id)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.release.datasets[self.result.dataset]
+
+    @property
+    def people(self) -> str:
+        return f"{self.result.cohort.people:,} {self.result.cohort.unit}"
+
+    @cached_property
+    def entries(self) -> dict[str, Arm]:
+        return {arm.key: arm for arm in self.result.arms}
+
+    @cached_property
+    def conditions(self) -> dict[str, Condition]:
+        return {condition.id: condition for condition in self.result.conditions}
+
+    def with_decimals(self, decimals: int | None, metrics: Iterable[str]) -> Self:
+        if decimals is None:
+            return self
+        return replace(self, decimals={**self.decimals, **dict.fromkeys(metrics, decimals)})
+
+    def format(self, metric: str, difference: bool = False) -> Format:
+        if (metric, difference) not in self._formats:
+            decimals = self.decimals[metric] if metric in self.decimals else decimals_for(self.result, metric)
+            self._formats[metric, difference] = Format(metric, decimals, difference)
+        return self._formats[metric, difference]
+
+    def metric(self, name: str | None) -> str:
+        metrics = self.result.metrics
+        return self.pick(name, dict(zip(metrics, metrics, strict=True)), "metric") if name else metrics[0]
+
+    def measure(self, metric: str) -> str:
+        """Name a metric, with the unit of an error."""
+        unit = self.result.error_unit if METRICS[metric].lower_is_better else None
+        return METRICS[metric].name + (f" ({unit})" if unit else "")
+
+    def pick(self, name: str, known: Mapping[str, T], what: str) -> T:
+        return pick(name, known, f"{self.result.id} has no {what}")
+
+    def arms(self, names: Sequence[str] = (), conditions: Sequence[str] = ()) -> list[Arm]:
+        """Return the entries of the named arms in the named conditions, all by default."""
+        chosen = list(self.result.arms)
+        if names:
+            ids = {arm.id: None for arm in chosen}
+            for name in names:
+                self.pick(name, self.entries if "@" in name else ids, "arm")
+            chosen = [arm for name in dict.fromkeys(names) for arm in chosen if name in (arm.id, arm.key)]
+        for name in conditions:
+            self.pick(name, self.conditions, "condition")
+        if not (chosen := [arm for arm in chosen if not conditions or arm.condition in conditions]):
+            raise InputError(f"{self.result.id} has none of these arms in {series(conditions, 'or')}.")
+        return chosen
+
+    def contrasts(self, metric: str) -> dict[str, Contrast]:
+        return {contrast.id: contrast for contrast in self.result.paired_contrasts.get(metric, [])}
+
+    def find(self, name: str, metric: str | None) -> tuple[Arm | Contrast | Reference, str]:
+        """Look up the `arm[@condition][:metric]` of a reference, which may name a contrast too."""
+        for reference in self.result.references:
+            if reference.id == name and metric in (None, reference.metric):
+                return reference, reference.metric
+        if name not in self.entries and (keys := [arm.key for arm in self.result.arms if arm.id == name]):
+            if len(keys) > 1:
+                raise InputError(f"{name!r} was scored in several conditions. Write {series(keys, 'or')}.")
+            name = keys[0]
+        holders = [each for each in self.result.metrics if name in self.contrasts(each)]
+        metric = self.metric(metric or next(iter(holders), None))
+        if (arm := self.entries.get(name)) and metric in arm.estimates:
+            return arm, metric
+        if name in self.contrasts(metric):
+            return self.contrasts(metric)[name], metric
+        references = {reference.id: None for reference in self.result.references}
+        if not holders:
+            self.pick(name, {**self.entries, **self.contrasts(metric), **references}, "arm or contrast")
+        raise InputError(f"{self.result.id}/{name} has no figure for {metric}.")
+
+    def label(self, entry: Arm | Contrast | Reference, own: str | None = None) -> str:
+        """Return an entry's label, or the page's `own`. Either way it owns up to random weights."""
+        text = own or entry.label
+        if isinstance(entry, Arm):
+            return f"{text} ({RANDOM_WEIGHTS})" if is_random(entry) and RANDOM_WEIGHTS not in text else text
+        if isinstance(entry, Contrast) and RANDOM_WEIGHTS not in text:
+            sides = [any(is_random(self.entries[key]) for key in side) for side in (entry.arm, entry.minus)]
+            if any(sides):
+                where = "both sides" if all(sides) else "the first side" if sides[0] else "the second side"
+                return f"{text} ({RANDOM_WEIGHTS} on {where})"
+        return text
+
+    def name(self, arm: Arm) -> str:
+        """Quote an entry for a sentence, with its condition."""
+        condition = f" ({self.conditions[arm.condition].label})" if arm.condition else ""
+        return f"“{self.label(arm)}”{condition}"
+
+
+def is_random(arm: Arm) -> bool:
+    return arm.encoder is not None and arm.encoder.weights == "random"
+
+
+def require_one_protocol(results: Sequence[Published]) -> None:
+    """Refuse to set results side by side unless they are configurations of one experiment."""
+    first = results[0].result
+    for other in (published.result for published in results[1:]):
+        differences = {
+            "datasets": first.dataset != other.dataset,
+            "cohorts": first.cohort.id != other.cohort.id,
+            "designs": first.design.held_out != other.design.held_out,
+            "kinds of interval": first.uncertainty.method != other.uncertainty.method,
+            "chance levels": any(first.chance.get(name, at) != at for name, at in other.chance.items()),
+        }
+        if mixed := [what for what, differs in differences.items() if differs]:
+            raise InputError(
+                f"{first.id} and {other.id} have different {mixed[0]}, so they cannot share a figure or a "
+                "table. Give each its own."
+            )

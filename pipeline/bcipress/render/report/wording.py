@@ -1,0 +1,68 @@
+"""The fixed phrases for intervals, shuffles and origins, so that each is worded once."""
+
+from bcipress.release.metrics import METRICS
+from bcipress.release.model import Release, ShuffleRange, Uncertain
+from bcipress.release.numbers import Format
+from bcipress.render.document.tree import Element, el
+from bcipress.render.report.published import Published
+
+INTERVAL = "95% interval"
+ORIGIN_TAGS = {
+    "evaluated": "Evaluated here",
+    "predictions": "Scored from predictions",
+    "scores": "Summarised from scores",
+    "simulated": "Simulated data",
+}
+_UNSEEN = "bcipress did not see the training, so the design is as the study declares it."
+ORIGINS = {
+    "evaluated": "The models were fitted and scored here, from the recordings.",
+    "predictions": f"The predictions were made elsewhere and scored here. {_UNSEEN}",
+    "scores": f"The per-person scores were computed elsewhere and summarised here. {_UNSEEN}",
+    "simulated": "Nobody was recorded: the signals were generated, so the figures say nothing about real ones.",
+}
+_METHODS = {"t": "t", "percentile": "percentile person-bootstrap", "wilson": "Wilson"}
+
+
+def number(text: str) -> Element:
+    return Element("span", [text], {"class": "number"})
+
+
+def strong_number(text: str) -> Element:
+    return el("strong", text, kind="number")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def no_interval(entry: Uncertain) -> str:
+    return f"no interval: {(entry.no_interval_reason or '').rstrip('.')}"
+
+
+def interval(entry: Uncertain, shown: Format) -> str:
+    return f"{INTERVAL} {shown.span(*entry.interval_95)}" if entry.interval_95 else no_interval(entry)
+
+
+def shuffle_range(shuffles: ShuffleRange, shown: Format) -> str:
+    if shuffles.replicates == 1:
+        return "one shuffle"
+    span = shown.span(shuffles.lowest_replicate, shuffles.highest_replicate)
+    return f"{shuffles.replicates:,} shuffles, range {span}"
+
+
+def interval_kind(published: Published) -> str:
+    method = _METHODS.get(published.result.uncertainty.method)
+    return f"descriptive 95% {method} interval" if method else f"descriptive {INTERVAL}"
+
+
+def average(published: Published) -> str:
+    # A Wilson interval goes with one label a person, where the score is no mean of personal scores.
+    return f"the {'score' if published.result.uncertainty.method == 'wilson' else 'mean'} over the {published.people}"
+
+
+def direction(metric: str) -> str:
+    return " Lower is better." if METRICS[metric].lower_is_better else ""
+
+
+def origin_tag(release: Release) -> str:
+    return f"Carried over from {release.publisher.name}" if release.publisher else ORIGIN_TAGS[release.origin]
