@@ -1,5 +1,7 @@
 """Each recipe, on simulated files of its shape and format, beside a plain scikit-learn script."""
 
+from itertools import pairwise
+
 import edfio
 import mne
 import numpy as np
@@ -13,9 +15,9 @@ from sklearn.metrics import balanced_accuracy_score, mean_absolute_error, top_k_
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from small_studies import REPOSITORY, arm_of, private_rows, read_study, result_of, rhythm
 
 import bcipress
+from small_studies import REPOSITORY, arm_of, private_rows, read_study, result_of, rhythm
 
 LOGISTIC = LogisticRegression(class_weight="balanced", tol=1e-9, max_iter=10_000)
 
@@ -32,10 +34,7 @@ def scaled(model):
 
 def band_sums(spectrum, edges):
     frequencies, power = spectrum
-    inside = [
-        (low <= frequencies + 1e-9) & (frequencies + 1e-9 < high)
-        for low, high in zip(edges, edges[1:], strict=False)
-    ]
+    inside = [(low <= frequencies + 1e-9) & (frequencies + 1e-9 < high) for low, high in pairwise(edges)]
     return np.stack([power[..., band].sum(-1) for band in inside], -1)
 
 

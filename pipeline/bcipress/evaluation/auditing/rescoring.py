@@ -41,15 +41,21 @@ class Rescorer:
     def for_rows(
         cls, rows: pl.DataFrame, people: list[str], classes: tuple[str, ...], targets: tuple[str, ...]
     ) -> "Rescorer":
-        by_session = "session" in rows
-        if by_session and classes:
-            sessions = rows.group_by("arm", "condition", "person", "session").agg(pl.col("truth").n_unique())
-            by_session = bool((sessions["truth"] == len(classes)).all())
+        if not classes:
+            return cls(
+                people, classes, targets, [name for name in ("person", "session") if name in rows], None
+            )
+        parts = [name for name in ("session", "fold") if name in rows]
+        rows = rows.select("arm", "condition", "person", *parts, "truth").unique()
+        cell = ["person"]
+        for part in parts:
+            held = rows.group_by("arm", "condition", *cell, part).agg(pl.col("truth").n_unique())
+            cell += [part] if (held["truth"] == len(classes)).all() else []
         groups = None
-        if classes and (labelled := rows.select("person", "truth").unique()).height == len(people):
+        if (labelled := rows.select("person", "truth").unique()).height == len(people):
             label_of = dict(labelled.rows())
             groups = np.array([classes.index(label_of[person]) for person in people])
-        return cls(people, classes, targets, ["person", "session"] if by_session else ["person"], groups)
+        return cls(people, classes, targets, cell, groups)
 
     def scores(self, rows: pl.DataFrame, metric: str) -> Floats:
         """Score one arm's one fit: a value a person, or for groups' AUROC a value a fold."""
@@ -62,7 +68,7 @@ class Rescorer:
         if metric in ("balanced_accuracy", "macro_f1"):
             cells = self._all_cells_at_once(rows, metric)
         else:
-            parts = rows.partition_by([*self.cell, "fold"] if metric in RANKING else self.cell)
+            parts = rows.partition_by([*{*self.cell, "fold"}] if metric in RANKING else self.cell)
             whole = [
                 part for part in parts if not self.classes or part["truth"].n_unique() == len(self.classes)
             ]

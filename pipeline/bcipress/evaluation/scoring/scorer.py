@@ -8,6 +8,12 @@ from bcipress.evaluation.names import numbered_rows
 from bcipress.evaluation.scoring.metrics import SCORERS, auroc, metric_problems
 from bcipress.evaluation.scoring.records import Predictions, Scores, Truth
 
+FOLDS_APART = "A person’s folds were scored apart and averaged."
+FOLDS_POOLED = (
+    "Some folds lack a class, so a person’s folds were scored together, which can pull a score below chance. "
+    "Metrics that rank trials were averaged over the folds that hold every class."
+)
+
 
 def score(truth: Truth, predictions: list[Predictions], metrics: list[str]) -> Scores:
     """An arm that gives no scores goes without the metrics that need them, unless one is primary."""
@@ -20,9 +26,18 @@ def score(truth: Truth, predictions: list[Predictions], metrics: list[str]) -> S
             )
 
     units, notes = _units(truth, predictions)
+    by_fold = False
+    if truth.classes and any(
+        len(_cells(units, each, True)) > len(_cells(units, each, False)) for each in predictions
+    ):
+        # Pooling folds biases a score downwards: the more of a class is held out, the less is trained on.
+        by_fold = _all_whole(truth, units, predictions, by_fold=True)
+        notes.append(FOLDS_APART if by_fold else FOLDS_POOLED)
     values = {
         each.key: {
-            metric: _by_person(truth, each, metric, units)
+            metric: _by_person(
+                truth, each, metric, _cells(units, each, by_fold or SCORERS[metric].ranks_trials)
+            )
             if truth.group is None
             else _by_group(truth, each, metric)
             for metric in metrics
@@ -30,17 +45,12 @@ def score(truth: Truth, predictions: list[Predictions], metrics: list[str]) -> S
         }
         for each in predictions
     }
-    if ranked := [metric for metric in metrics if SCORERS[metric].ranks_trials]:
-        if any(len(_cells(units, each, True)) > len(_cells(units, each, False)) for each in predictions):
-            notes.append(
-                "Metrics that rank trials were computed in each fold that holds every class, then averaged."
-            )
-        if len(truth.classes) == 2 and "average_precision" in ranked:
-            notes.append(f"The positive class is “{truth.classes[1]}”.")
-        elif len(truth.classes) > 2:
-            notes.append(
-                "Metrics that rank trials set each class against the rest, and weight the classes equally."
-            )
+    if len(truth.classes) == 2 and "average_precision" in metrics:
+        notes.append(f"The positive class is “{truth.classes[1]}”.")
+    if len(truth.classes) > 2 and any(SCORERS[metric].ranks_trials for metric in metrics):
+        notes.append(
+            "Metrics that rank trials set each class against the rest, and weight the classes equally."
+        )
     if any(len(each.seeds) > 1 for each in predictions):
         notes.append("Seeds were averaged within each person: their scores, not their predictions.")
     return Scores(truth.people, values, {each.key: each.seeds for each in predictions}, truth.group, notes)
@@ -57,9 +67,7 @@ def _units(truth: Truth, predictions: list[Predictions]) -> tuple[Ints, list[str
     sessions = numbered_rows(truth.trials, ["person", "session"])
     if sessions.max() == truth.person.max():
         return truth.person, []
-    if all(
-        _is_whole(truth, each.rows[cell]) for each in predictions for cell in _cells(sessions, each, False)
-    ):
+    if _all_whole(truth, sessions, predictions, by_fold=False):
         return sessions, ["Sessions were scored apart and averaged within each person."]
     return truth.person, ["Some sessions lack a class, so each person’s sessions were scored together."]
 
@@ -73,12 +81,18 @@ def _is_whole(truth: Truth, rows: Ints) -> bool:
     return not truth.classes or bool(np.bincount(truth.values[rows], minlength=len(truth.classes)).all())
 
 
-def _by_person(truth: Truth, predictions: Predictions, metric: str, units: Ints) -> Floats:
+def _all_whole(truth: Truth, units: Ints, predictions: list[Predictions], *, by_fold: bool) -> bool:
+    return all(
+        _is_whole(truth, each.rows[cell]) for each in predictions for cell in _cells(units, each, by_fold)
+    )
+
+
+def _by_person(truth: Truth, predictions: Predictions, metric: str, cells: list[Ints]) -> Floats:
     scorer = SCORERS[metric]
     output = predictions.scores if scorer.reads == "scores" else predictions.predicted
     assert output is not None
     by_person: list[list[Floats]] = [[] for _ in truth.people]
-    for cell in _cells(units, predictions, scorer.ranks_trials):
+    for cell in cells:
         if _is_whole(truth, rows := predictions.rows[cell]):
             value = scorer.compute(truth.values[rows], output[:, cell], len(truth.classes))
             by_person[truth.person[rows[0]]].append(value)

@@ -110,7 +110,7 @@ class TrialList:
             raise InputError(f"its trials have no column {column!r}. {suggest(column, known)}")
 
     def _add_neighbours(self, trials: Trials) -> None:
-        """Note beside each event the nearest of some other events, such as the movement that was under way."""
+        """Note beside each event the nearest of some other events, such as the movement under way."""
         for chosen, step in ((trials.preceding, 1), (trials.following, -1)):
             for column, values in chosen.items():
                 self._require("event")
@@ -131,7 +131,10 @@ class TrialList:
         for column in trials.answers:
             self._require(column)
             missing = pl.col(column).cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
-            self.leave_out(missing.is_in(["", "n/a", "nan"]), f"{self._noun} with no {column}")
+            self.leave_out(
+                missing.is_in(["", "n/a", "nan"]),
+                f"{self._noun} with no {'label' if trials.label else column}",
+            )
         if not trials.label:
             return
         values = plain_labels(self.table[trials.label])
