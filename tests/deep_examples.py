@@ -30,7 +30,7 @@ def adapt(update, folder=Path(), **given):
 
 
 def planted(trials=20, channels=("C3", "C4"), hz=200, seconds=1):
-    """Return windows in which every other trial has a 10 Hz wave on its first channel, and which those are."""
+    """Return windows and labels. Every other trial has a 10 Hz wave on its first channel."""
     labels = np.arange(trials) % 2
     signals = np.random.default_rng(0).normal(0, 20, (trials, len(channels), round(seconds * hz)))
     signals[:, 0] += 80 * labels[:, None] * np.sin(2 * np.pi * 10 * np.arange(signals.shape[2]) / hz)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from deep_examples import encoder, planted
 from scipy.signal import resample_poly
 
 from bcipress.errors import InputError
+from deep_examples import encoder, planted
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("torch")]
 

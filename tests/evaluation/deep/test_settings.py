@@ -5,17 +5,17 @@ import sys
 from pathlib import Path
 
 import pytest
-from deep_examples import adapt, encoder
 
 from bcipress import errors
 from bcipress.errors import InputError
 from bcipress.evaluation.study import Study
+from deep_examples import adapt, encoder
 
 STUDIES = Path(__file__).parents[3] / "data" / "studies"
 
 
 def test_reading_a_study_loads_no_pytorch():
-    code = "import sys; from bcipress.evaluation.study import Study; Study.read(sys.argv[1]); print(*sys.modules)"
+    code = "import sys, bcipress.evaluation.study as s; s.Study.read(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-c", code, STUDIES / "eegmat-labram-updates.toml"], text=True
     )

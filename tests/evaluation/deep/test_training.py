@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from benchmarks.adaptation import plain_fit, random_labram
-from deep_examples import adapt, encoder, planted, problem_for
 
 from bcipress.errors import InputError
+from benchmarks.adaptation import plain_fit, random_labram
+from deep_examples import adapt, encoder, planted, problem_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("torch")]
 RULES = ["head", "last_block", "lora"]

@@ -78,7 +78,7 @@ NETWORKS = {
             "default sizes.",
             code_license="BSD-3-Clause",
             notes=[_RUN_BY],
-            links=[Link(label="Paper", url="https://arxiv.org/abs/1611.08024"), _BRAINDECODE],
+            links=[_BRAINDECODE],
         ),
         "braindecode.models:EEGNet",
         # At braindecode's 0.01, a short training ends before the batch norms know the signals' scale.

@@ -20,6 +20,7 @@ from bcipress.release.model import Encoder, Method
 if TYPE_CHECKING:
     from bcipress.evaluation.deep.networks import Network, Stage
 
+RANK, ALPHA = 4, 8.0
 STAGES: dict[str, "Stage"] = {
     "head": "output",
     "last_block": "last_block",
@@ -148,8 +149,8 @@ class Adapt(_NetworkSettings, Model):
 
     kind: Literal["adapt"]
     update: Literal["head", "last_block", "lora", "all"]
-    rank: int = Field(default=4, ge=1, le=512)
-    alpha: Positive = 8
+    rank: int = Field(default=RANK, ge=1, le=512)
+    alpha: Positive = ALPHA
     epochs: int = Field(default=5, ge=1)
     batch_size: int = Field(default=32, ge=1)
     learning_rate: Positive = 1e-4
@@ -164,7 +165,7 @@ class Adapt(_NetworkSettings, Model):
             raise ValueError(
                 f"update = {self.update!r} works on {able}. Use 'head' or 'all' for this network."
             )
-        if self.update != "lora" and {"rank", "alpha"} & self.model_fields_set:
+        if self.update != "lora" and (self.rank, self.alpha) != (RANK, ALPHA):
             raise ValueError("rank and alpha belong to update = 'lora'.")
         return self
 
@@ -207,6 +208,8 @@ class Adapt(_NetworkSettings, Model):
             f"{trained}, {how} for {self.epochs} epoch{'s' * (self.epochs > 1)} with AdamW (learning rate "
             f"{self.learning_rate:g}, weight decay {self.weight_decay:g}, batches of {self.batch_size}"
             f"{', balanced class weights' * self.balanced}) and scored after the last"
+            + "; its training time leaves out the one pass through the frozen part"
+            * (not self.trains_all)
         )
 
 
