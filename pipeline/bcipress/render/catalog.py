@@ -117,8 +117,8 @@ class Catalog:
             for what, name in [("release", listing.id), *(("result", each.id) for each in listing.results)]:
                 if (other := first.setdefault((what, name), path)) != path:
                     yield (
-                        f"{path}: the {what} id {name!r} is also used in {other}. An id names one {what} on a "
-                        "site: remove one file, or give a correction new ids and `supersedes`."
+                        f"{path}: the {what} id {name!r} is also used in {other}. Remove one file, "
+                        "or give a correction new ids and `supersedes`."
                     )
 
     def _circles(self) -> Iterator[str]:
@@ -128,4 +128,4 @@ class Catalog:
                 newer += [each for each in self.superseded_by[name] if each not in newer]
             if listing.id in newer:
                 path = self.sources[listing.name].path
-                yield f"{path}: $.supersedes: this leads back to {listing.id!r}. Only the newer release names the older."
+                yield f"{path}: $.supersedes: this goes in a circle. Only a newer release names an older."

@@ -24,7 +24,8 @@ def broken_links(
         if path not in files:
             known = [*pages, *(f"/{name}" for name in files if not name.endswith((".html", ".md")))]
             advice = suggest(target.partition("#")[0], known)
-            yield f"{where}: the link to {unquote(target)} leads nowhere.{f' {advice}' * advice.startswith('Did')}"
+            advice = advice if advice.startswith("Did") else "Mend it, or add the file to site/static/."
+            yield f"{where}: the link to {unquote(target)} leads nowhere. {advice}"
         elif anchor and path in by_file and anchor not in by_file[path].anchors:
             page = by_file[path]
             yield f"{where}: {page.address} has no anchor #{anchor}. {suggest(anchor, sorted(page.anchors))}"

@@ -14,7 +14,7 @@ from bcipress.files import write_atomically
 from bcipress.render.cache import Cache
 from bcipress.render.catalog import Catalog
 from bcipress.render.report import credits
-from bcipress.render.report.choice import Choice
+from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.figures import Figure, difference_figure, score_figures
 from bcipress.render.settings import require_site
 from bcipress.render.sources import read_sources
@@ -38,7 +38,7 @@ WIDTH, LINE_HEIGHT, LABEL_CHARACTERS, CAPTION_CHARACTERS = 300, 14, 38, 120
 
 
 def write_figure(
-    root: Path, result_id: str, out: Path, choice: Choice = Choice(), differences: bool = False
+    root: Path, result_id: str, out: Path, choice: Choice = DEFAULTS, differences: bool = False
 ) -> None:
     if out.suffix.lower() not in FORMATS:
         raise InputError(

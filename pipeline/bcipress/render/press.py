@@ -11,8 +11,8 @@ from bcipress.render.document.html import HtmlWriter
 from bcipress.render.document.links import NOT_FOUND, copy_of, file_at
 from bcipress.render.document.markdown import MarkdownWriter
 from bcipress.render.document.theme import Theme
-from bcipress.render.document.tree import Page, heading, link, nodes, p
-from bcipress.render.output import Stamp, Staging
+from bcipress.render.document.tree import Content, Page, heading, link, nodes, p
+from bcipress.render.output import Staging, Stamp
 from bcipress.render.settings import MenuItem, SiteSettings
 
 LONG_PAGE_SECTIONS = 4
@@ -94,7 +94,11 @@ class Press:
             copy=copy_of(page.address),
             inline_style=Markup(self.theme.stylesheet) if lost else None,
         )
-        source = ["Markdown copy of ", link(page.address, settings.url(page.address) or page.address), ". "]
+        source: Content = [
+            "Markdown copy of ",
+            link(page.address, settings.url(page.address) or page.address),
+            ". ",
+        ]
         copy = nodes(
             heading(1, page.title),
             [p(text) for text in (page.eyebrow, page.description) if text],

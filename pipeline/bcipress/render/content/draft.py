@@ -29,6 +29,8 @@ class Draft:
     topics: list[Header]
 
     results: dict[str, Published] = field(default_factory=dict)
+    adjusted: dict[str, Published] = field(default_factory=dict)
+    """Results with the decimals that the front matter asks for."""
     level: int = 1
     """Of the latest heading."""
     placed: set[str] = field(default_factory=set)
@@ -55,7 +57,7 @@ class Draft:
 
     def result(self, result_id: str) -> Published:
         if result_id not in self.results:
-            self.results[result_id] = self.catalog.result(result_id)
+            self.results[result_id] = self.adjusted.get(result_id) or self.catalog.result(result_id)
         return self.results[result_id]
 
     def entry(

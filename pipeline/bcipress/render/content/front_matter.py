@@ -69,7 +69,7 @@ def read_header(name: str, source: Source) -> Header:
         title, end = opening[1], opening.end()
     if not title and page_address(name) != "/":
         raise InputError(
-            f"{source.path}:1: the page has no title. Start with `# A title`, or give `title:` in front matter."
+            f"{source.path}:1: the page has no title. Start it with `# A title`, or give `title:`."
         )
     length = text.count("\n", 0, end) + (0 < end == len(text))
     return Header(page_address(name), title or "", settings, lines, length)

@@ -100,10 +100,10 @@ class Parser:
                     directive[1], directive[2].replace(",", " ").split(), token.content, line
                 )
             return None
-        language = token.info.replace("`", "").split()[:1]
+        language = token.info.replace("`", "").strip().partition(" ")[0]
         return el(
             "pre",
-            el("code", token.content, kind=language and f"language-{language[0]}" or None),
+            el("code", token.content, kind=language and f"language-{language}"),
             tabindex="0",
         )
 
@@ -115,8 +115,8 @@ class Parser:
         rest = "\n".join(lines[len(options) :])
         if rest.strip() and not directive.has_body:
             raise InputError(
-                f"{{{name}}} takes no text, but has {rest.split()[0]!r}. Write options as `:name: value` on the "
-                "lines right after it, and close the block with ```."
+                f"{{{name}}} takes no text, but has {rest.split()[0]!r}. Write options as "
+                "`:name: value` on the lines right after it, and close the block with ```."
             )
         body = self.parse(rest, line + 1 + len(options)) if rest.strip() else []
         self.draft.placed.add(name)
@@ -174,7 +174,7 @@ class Parser:
                 )
                 if is_internal(source["src"]) or source["src"].startswith("data:"):
                     return Element("img", [], source | {"alt": alt})
-                advice = "would make readers' browsers ask another host, so it is shown as a link. Put a copy beside the page"
+                advice = "is on another host, so it is shown as a link. Put a copy beside the page"
                 self.draft.warnings.append((line, f"the image {source['src']} {advice}."))
                 return el("a", alt or source["src"], href=source["src"])
         return self._html(token.content, line)
@@ -202,7 +202,7 @@ class Parser:
         return attributes
 
     def _address(self, href: str) -> str:
-        """Resolve a link: to a file from the Markdown file's folder, and to a page from the page's address."""
+        """Resolve a link to a file from the Markdown file's folder, and any other from the page."""
         if re.match(r"[A-Za-z][\w+.-]*:|/", href):
             return href
         path = urlsplit(href).path

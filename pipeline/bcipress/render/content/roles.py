@@ -12,7 +12,7 @@ from bcipress.release.model import Arm, Contrast, Estimate, Reference
 from bcipress.release.numbers import Format, format_number
 from bcipress.render.content.draft import Draft
 from bcipress.render.content.front_matter import MOST_DECIMALS
-from bcipress.render.document.tree import Node, el
+from bcipress.render.document.tree import Node, counted, el
 from bcipress.render.report import claims, wording
 from bcipress.render.report.notes import reference_format
 from bcipress.render.report.published import Published, pick
@@ -90,7 +90,8 @@ def shuffles(draft: Draft, text: str) -> Node:
     estimate, shown = _estimate(draft, text)
     if not (found := estimate.shuffles):
         raise InputError(f"{text} has no label shuffles.")
-    return f"{shown.value(found.shuffled_mean)} ({wording.shuffle_range(found, shown)})"
+    span = wording.shuffle_range(found, shown)
+    return f"{shown.value(found.shuffled_mean)} ({counted(found.replicates, 'shuffle')}, {span})"
 
 
 def chance(draft: Draft, text: str) -> Node:

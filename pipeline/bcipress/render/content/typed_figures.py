@@ -30,8 +30,8 @@ def stale_figures(prose: Iterable[tuple[int, str]], results: list[Published]) ->
                 role = "change" if is_difference else "score"
                 yield (
                     line + text.count("\n", 0, typed.start()),
-                    f"{' '.join(typed[0].split())} matches no figure of this page's results. Take it from the release "
-                    f"with {{{role}}}, or mark it as someone else's with {{outside}}`{typed[0]}`.",
+                    f"{' '.join(typed[0].split())} matches no figure of this page's results. Take it from "
+                    f"the release with {{{role}}}, or mark it with {{outside}}`{typed[0]}`.",
                 )
 
 

@@ -50,16 +50,21 @@ class MarkdownWriter:
 
     def _blocks(self, content: Iterable[Node]) -> Iterator[str]:
         run: list[Node] = []
+        after_list = False
         for node in _opened(content):
             if isinstance(node, str) or (isinstance(node, Element) and node.tag in _INLINE):
                 run.append(node)
                 continue
             if run:
                 yield self._paragraph(run)
-                run = []
+                run, after_list = [], False
+            is_list = isinstance(node, Element) and node.tag in ("ul", "ol", "dl")
+            if is_list and after_list:
+                yield "<!-- -->"  # Without it, the two would be read as one list.
+            after_list = is_list
             if isinstance(node, Grid):
                 yield _table([[escape(cell) for cell in row] for row in node.rows], [])
-            elif block := self._block(node) if isinstance(node, Element) else self.markdown(node.plain()):
+            elif isinstance(node, Element) and (block := self._block(node)):
                 yield block
         if run:
             yield self._paragraph(run)
@@ -155,6 +160,8 @@ def _opened(content: Iterable[Node]) -> Iterator[Node]:
     for node in content:
         if isinstance(node, Element) and not node.tag:
             yield from _opened(node.children)
+        elif isinstance(node, Widget) and not isinstance(node, Grid):
+            yield from _opened(node.plain())
         else:
             yield node
 

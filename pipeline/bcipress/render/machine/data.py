@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 
-from bcipress.release.model import Estimate, Release, Result, Uncertain
+from bcipress.release.model import Estimate, Release, Uncertain
 from bcipress.release.schema import SCHEMA_FILE
 from bcipress.render.catalog import Catalog
 from bcipress.render.report.published import Published
@@ -114,7 +114,7 @@ def _rows(published: Published) -> Iterator[_Row]:
                 "condition": arm.condition,
                 "metric": metric,
             }
-            yield from _estimate_rows(arm.role, row, estimate, result)
+            yield from _estimate_rows(arm.role, row, estimate, result.uncertainty.method)
     for metric, contrasts in result.paired_contrasts.items():
         for contrast in contrasts:
             row = {
@@ -137,17 +137,13 @@ def _rows(published: Published) -> Iterator[_Row]:
         yield {"kind": "chance", "metric": metric, "value": chance}
 
 
-def _estimate_rows(kind: str, row: _Row, estimate: Estimate, result: Result | None) -> Iterator[_Row]:
-    yield (
-        row
-        | {"kind": kind, "value": estimate.mean}
-        | _interval(estimate, result and result.uncertainty.method)
-    )
+def _estimate_rows(kind: str, row: _Row, estimate: Estimate, method: str | None) -> Iterator[_Row]:
+    yield (row | {"kind": kind, "value": estimate.mean} | _interval(estimate, method))
     if found := estimate.shuffles:
         span: _Row = {"lowest_shuffle": found.lowest_replicate, "highest_shuffle": found.highest_replicate}
-        yield row | {"kind": "shuffles", "value": found.shuffled_mean} | span
+        yield {**row, "kind": "shuffles", "value": found.shuffled_mean, **span}
     for seed in estimate.per_seed_means or ():
-        yield row | {"kind": "seed", "value": seed.mean, "seed": seed.seed}
+        yield {**row, "kind": "seed", "value": seed.mean, "seed": seed.seed}
 
 
 def _interval(entry: Uncertain, method: str | None) -> _Row:

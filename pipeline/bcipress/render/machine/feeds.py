@@ -70,9 +70,7 @@ def llms_txt(settings: SiteSettings, pages: Sequence[Printed]) -> str:
     content = nodes(
         heading(1, settings.title),
         settings.description and el("blockquote", settings.description),
-        p(
-            "Figures are aggregates with descriptive intervals. Quote one with its design, its origin and its limits."
-        ),
+        p("Intervals are descriptive. Quote a figure with its design, its origin and its limits."),
         [section(name, name, listed) for name, listed in lists.items()],
         section(
             "Data", "data", bullets([link(INDEX, "Index of releases"), link(SCHEMA, "Schema of a release")])

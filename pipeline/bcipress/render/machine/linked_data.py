@@ -15,8 +15,9 @@ LONGEST_DESCRIPTION = 5000
 def result_json_ld(published: Published, settings: SiteSettings, csv: str) -> dict[str, Any]:
     result, release, publisher = published.result, published.release, published.release.publisher
     description = (
-        f"{'Superseded. ' * bool(published.superseded_by)}{wording.origin_tag(release)}. {sentence(result.question)} "
-        f"Aggregate results on {published.dataset.name}: {published.people}, scored in {result.design.held_out}."
+        f"{'Superseded. ' * bool(published.superseded_by)}{wording.origin_tag(release)}. "
+        f"{sentence(result.question)} Aggregate results on {published.dataset.name}: "
+        f"{published.people}, scored in {result.design.held_out}."
     )
     authors = [
         _given(

@@ -36,13 +36,15 @@ def authored_page(source: Source, draft: Draft) -> tuple[Page, Findings]:
     for reference, decimals in front.decimals.items():
         with draft.at(header.lines["decimals"]):
             result_id, _, metric = reference.partition(":")
-            published = draft.result(result_id)
-            draft.results[result_id] = published.with_decimals(decimals, [published.metric(metric)])
+            published = draft.adjusted.get(result_id) or draft.catalog.result(result_id)
+            draft.adjusted[result_id] = published.with_decimals(decimals, [published.metric(metric)])
     parser = Parser(draft)
     text = "\n".join(decode(source.content, source.path).split("\n")[header.length :])
     body = nodes(parser.parse(text, header.length + 1), parser.footnotes())
     draft.finish()
     results = list(draft.results.values())
+    for name in sorted(draft.adjusted.keys() - draft.results.keys()):
+        draft.problems.append((header.lines["decimals"], f"decimals: the page does not show {name}."))
     uncredited = [each for each in results if f"credits {each.result.id}" not in draft.placed]
     closing = section("Credits", "credits", credits.credit_section(uncredited, 3))
     if "related" not in draft.placed and (header.is_topic or front.related):

@@ -42,7 +42,8 @@ def datasets_page(catalog: Catalog) -> Page:
             if _simulated(listings)
             else [name for name in ("ethics", "consent") if not getattr(dataset, name)]
         )
-        about = f"{counted(len(results), 'result')} on {counted(len({each.cohort.id for each in results}), 'cohort')}"
+        cohorts = {each.cohort.id for each in results}
+        about = f"{counted(len(results), 'result')} on {counted(len(cohorts), 'cohort')}"
         tags = ["Simulated data"] * _simulated(listings) + [f"No {gap} statement" for gap in gaps]
         entries.append(
             [

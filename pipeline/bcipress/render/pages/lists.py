@@ -50,7 +50,7 @@ def home_page(settings: SiteSettings, catalog: Catalog, topics: Sequence[Topic],
     ]
     body = nodes(
         p(joined(" · ", totals), kind="totals") if current else None,
-        own and el("div", own.body, kind="prose"),
+        el("div", own.body, kind="prose") if own else None,
         section("Questions", "questions", _first([topic.card for topic in topics], "/topics/", "questions")),
         section(
             "Further results" if topics else "Results", "results", _first(untold, "/results/", "results")
@@ -65,8 +65,8 @@ def topics_page(settings: SiteSettings, topics: Sequence[Topic]) -> Page:
     body: list[Content] = []
     for group in settings.groups:
         if cards := [topic.card for topic in topics if topic.header.settings.group == group.id]:
-            about = group.description and p(group.description)
-            body.append(section(group.title, f"group-{group.id}", about, Cards(cards, figures=False)))
+            scope = group.description and p(group.description)
+            body.append(section(group.title, f"group-{group.id}", scope, Cards(cards, figures=False)))
     if loose := [topic.card for topic in topics if not topic.header.settings.group]:
         body.append(
             section("Other questions" if body else "All questions", "questions", Cards(loose, figures=False))
@@ -87,7 +87,7 @@ def results_page(catalog: Catalog) -> Page:
         ]
         for listing in catalog.listings
     ]
-    about = "Every result, by release, newest first. Each has its own protocol, so none is ranked against another."
+    about = "Every result, newest release first. Each has its own protocol, so none is ranked."
     return Page("/results/", "Results", nodes(body or _first_steps()), about, layout="index")
 
 
@@ -97,7 +97,7 @@ def result_line(catalog: Catalog, listing: Listing, result: Summary) -> list[Nod
     return [
         p(link(card.address, card.question), kind="entry-title"),
         p(f"{result.title}. ", dataset, f": {cohort.people:,} {cohort.unit}, scored in {result.held_out}."),
-        p(joined(" ", (el("span", el("em", f"{tag}"), kind="tag") for tag in card.tags))),
+        p(joined(" ", (el("span", el("em", tag), kind="tag") for tag in card.tags))),
     ]
 
 

@@ -53,7 +53,7 @@ def result_page(
         ),
         section("Seeds and training", "training", tables.seed_table(published), _training(published)),
         section("Counts", "counts", [tables.count_table(published, each) for each in result.count_tables]),
-        section("Method", "method", notes.method(published), lead("Origin", credits.origin(release))),
+        section("Method", "method", notes.method(published)),
         section(
             "Limits",
             "limits",
@@ -87,7 +87,7 @@ def _differences(published: Published) -> Content:
         choice = Choice(metrics=[metric])
         said.append(difference_figure(published, choice))
         if metric == published.result.metrics[0]:
-            said.append(bullets(verdict(published, contrast, metric) for contrast in contrasts))
+            said.append(p(" ".join(verdict(published, contrast, metric) for contrast in contrasts)))
             if any(contrast.helped is not None for contrast in contrasts):
                 said.append(tables.change_table(published, choice))
     return said

@@ -6,6 +6,7 @@ from bcipress.release.model import SCHEMA_VERSION
 from bcipress.render.catalog import Catalog
 from bcipress.render.document.links import NOT_FOUND
 from bcipress.render.document.tree import (
+    Content,
     Element,
     Node,
     Page,
@@ -108,7 +109,7 @@ def data_use_page(settings: SiteSettings, catalog: Catalog, rules: Page) -> Page
         named = link(settings.license_url, settings.license or settings.license_url)
         own = p("This site’s own figures and text are offered under ", named, ".")
     publishers = credits.distinct(each.head.publisher for each in catalog.listings if each.head.publisher)
-    licences = [
+    licences: Content = [
         own,
         [
             p("Figures that were carried over keep their publisher’s terms: ", credits.publisher_credit(each))

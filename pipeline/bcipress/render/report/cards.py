@@ -8,7 +8,7 @@ from bcipress.render.document.tree import Node, Widget, el, heading, link, nodes
 from bcipress.render.report import wording
 from bcipress.render.report.choice import Choice
 from bcipress.render.report.claims import short_answer
-from bcipress.render.report.figures import Figure, score_figures
+from bcipress.render.report.figures import CROSS, Figure, score_figures
 from bcipress.render.report.published import RANDOM_WEIGHTS, Published, is_random
 
 MOST_ROWS = 5
@@ -54,15 +54,15 @@ def tags(results: Sequence[Published]) -> list[str]:
 
 
 def small(figure: Figure) -> Figure:
-    if len(figure.rows) <= MOST_ROWS:
-        return figure
-    title = f"{figure.title} The first {MOST_ROWS} of {len(figure.rows)} rows."
-    return replace(figure, title=title, rows=figure.rows[:MOST_ROWS])
+    rows = [row for row in figure.rows if row.mark != "cross"]
+    cut = f" The first {MOST_ROWS} of {len(rows)} rows." * (len(rows) > MOST_ROWS)
+    legend = figure.legend.replace(f" {CROSS}", "")
+    return replace(figure, title=figure.title + cut, legend=legend, rows=rows[:MOST_ROWS])
 
 
 def result_card(published: Published) -> Card:
     arms = published.result.arms
     first = [arms[0].condition] if arms[0].condition and len({arm.id for arm in arms}) > 1 else []
-    figure = score_figures([published], Choice(conditions=first, shuffles="none"))[0]
+    figure = score_figures([published], Choice(conditions=first))[0]
     answer = text_of(short_answer(published))
     return Card(published.address, published.result.question, answer, tags([published]), small(figure))

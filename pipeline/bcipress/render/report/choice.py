@@ -52,5 +52,8 @@ class Choice:
             pick(name, dict.fromkeys(known), "there is no row")
 
 
+DEFAULTS = Choice()
+
+
 def _names(arm: Arm) -> list[str]:
     return [arm.id, arm.key, arm.condition] if arm.condition else [arm.id]

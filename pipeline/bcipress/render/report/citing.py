@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bcipress.render.document.tree import Node, el, joined, link, nodes, p, sentence, series
+from bcipress.render.document.tree import Content, Node, el, joined, link, nodes, p, sentence, series
 from bcipress.render.report import credits
 from bcipress.render.report.published import Published
 from bcipress.render.settings import SiteSettings
@@ -13,7 +13,7 @@ def cite(settings: SiteSettings, title: str, address: str, results: Sequence[Pub
     authors = series(author.full_name for author in settings.credited)
     year = f" ({max(each.release.generated_at for each in releases).year})" if releases else ""
     url = settings.url(address)
-    reference = [
+    reference: list[Content] = [
         sentence(authors + year),
         el("em", sentence(title)),
         sentence(settings.title) if settings.authors and title != settings.title else None,

@@ -42,7 +42,7 @@ def short_answer(published: Published) -> list[Node]:
     arm = next((arm for arm in contrasted + result.arms if arm.role == "decoder"), result.arms[0])
     sentences = [_score(published, arm), _against_chance(published, arm)]
     if declared:
-        sentences.append(_difference(published, *declared[0], len(declared)))
+        sentences.append(_difference(published, *declared[0], [each.id for each, _ in declared]))
     sentences += [
         against_controls(published, arm.id, failures_only=True),
         others_not_separated(published, arm.id),
@@ -78,14 +78,17 @@ def _against_chance(published: Published, arm: Arm) -> str:
     }[side_of(arm.estimates[metric], chance)]
 
 
-def _difference(published: Published, contrast: Contrast, metric: str, declared: int) -> list[Node]:
+def _difference(published: Published, contrast: Contrast, metric: str, declared: list[str]) -> list[Node]:
     shown = published.format(metric, difference=True)
-    several = f" This is the first of {declared} declared contrasts, and no interval is adjusted for that."
+    contrasts = len(set(declared))
+    several = f"This is the first of {contrasts} declared contrasts"
+    if contrasts == 1:
+        several = f"This contrast is given in {len(declared)} metrics"
     return nodes(
         f"The paired difference “{published.label(contrast)}” is ",
         strong_number(shown.value(contrast.mean_change)),
         f" ({wording.interval(contrast, shown)}). {verdict(published, contrast, metric)}",
-        several if declared > 1 else None,
+        f" {several}, and no interval is adjusted for that." if len(declared) > 1 else None,
     )
 
 

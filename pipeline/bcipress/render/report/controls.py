@@ -32,7 +32,7 @@ class Standing(Enum):
 
 
 def side_of(entry: Uncertain, level: float) -> int | None:
-    """Return 1 or -1 if the interval lies above or below `level`, 0 if it holds it, or None if it is no use."""
+    """Return 1 for an interval above `level`, -1 below, 0 around it, and None if it supports no claim."""
     if not entry.interval_95 or entry.interval_95[1] - entry.interval_95[0] < TIE:
         return None
     return (entry.interval_95[0] > level + TIE) - (entry.interval_95[1] < level - TIE)

@@ -125,7 +125,7 @@ def notices(results: Sequence[Published]) -> list[Node]:
         f"“{arm.label}”": None for each in results for arm in each.result.arms if is_random(arm)
     }:
         says = "starts" if len(untrained) == 1 else "start"
-        text = f"{series(untrained)} {says} from {RANDOM_WEIGHTS}. Such figures say nothing of a pretrained model."
+        text = f"{series(untrained)} {says} from {RANDOM_WEIGHTS}, which says nothing of a pretrained model."
         said.append(notice(wording.capital(RANDOM_WEIGHTS), text))
     return nodes(said)
 
@@ -145,7 +145,7 @@ def dataset_credit(dataset: Dataset, *, simulated: bool) -> list[Node]:
             ("Ethics", stated(dataset.ethics, "ethics approval")),
             ("Consent", stated(dataset.consent, "statement of consent")),
             ("Notes", " ".join(map(sentence, dataset.notes))),
-            ("Terms checked", dataset.reviewed_at and dataset.reviewed_at.isoformat()),
+            ("Terms checked", str(dataset.reviewed_at or "")),
             (
                 "Links",
                 joined(" · ", [dataset.source and link(dataset.source, "Source"), *_links(dataset.links)]),
@@ -169,10 +169,10 @@ def method_credit(method: Method, used_in: Content = None) -> list[Node]:
 
 
 def publisher_credit(publisher: Publisher) -> list[Node]:
-    doi = publisher.doi and publisher.doi not in publisher.citation and [" ", doi_link(publisher.doi), "."]
+    doi = publisher.doi
     return nodes(
         sentence(publisher.citation),
-        doi or None,
+        [" ", doi_link(doi), "."] if doi and doi not in publisher.citation else None,
         " Licence: ",
         link(publisher.license_url, publisher.license),
         ".",

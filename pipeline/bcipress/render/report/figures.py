@@ -8,13 +8,14 @@ from bcipress.errors import InputError
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Contrast, Uncertain
 from bcipress.release.numbers import Format
-from bcipress.render.document.tree import Element, Node, Widget, el, p, sentence, series
+from bcipress.render.document.tree import Element, Node, Widget, counted, el, p, sentence, series
 from bcipress.render.report import wording
 from bcipress.render.report.axis import Axis, axis_around
-from bcipress.render.report.choice import Choice
+from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.credits import source_line
 from bcipress.render.report.published import Published, require_one_protocol
 
+CROSS = "Cross: after shuffling the training labels; that range is not an interval."
 GROUP_MARKS = ("dot", "square", "triangle", "diamond")
 
 
@@ -50,10 +51,8 @@ class Figure(Widget):
         return [p(el("strong", self.title), f" {self.legend} ", self.source), Element("ul", rows)]
 
 
-def score_figures(
-    results: Sequence[Published], choice: Choice = Choice(), *, split: bool = True
-) -> list[Figure]:
-    """Draw the chosen arms: a figure a condition on one scale, or one figure if its rows are the conditions."""
+def score_figures(results: Sequence[Published], choice: Choice = DEFAULTS) -> list[Figure]:
+    """Draw a figure a condition, all on one scale. For a single arm, the conditions are the rows."""
     require_one_protocol(results)
     metric = choice.metric(results[0])
     if len({choice.metric(each) for each in results}) > 1:
@@ -69,7 +68,7 @@ def score_figures(
     if not (entries := [(each, arm) for each, arm in entries if metric in arm.estimates]):
         raise InputError(f"none of these arms has a figure for {metric}.")
     panels: dict[str | None, list[tuple[Published, Arm]]] = {}
-    split = split and len({arm.id for _, arm in entries}) > 1
+    split = len({arm.id for _, arm in entries}) > 1
     for each, arm in entries:
         panels.setdefault(arm.condition if split else None, []).append((each, arm))
     drawn = [_score_figure(results, panel, metric, choice) for panel in panels.values()]
@@ -81,7 +80,7 @@ def score_figures(
     return [replace(figure, axis=axis) for figure in drawn]
 
 
-def difference_figure(published: Published, choice: Choice = Choice()) -> Figure:
+def difference_figure(published: Published, choice: Choice = DEFAULTS) -> Figure:
     metric = choice.metric(published)
     shown = published.with_decimals(choice.decimals, [metric]).format(metric, difference=True)
     contrasts = chosen_contrasts(published, choice)
@@ -179,17 +178,18 @@ def _score_figure(
 
 def _shuffle_rows(entries: list[tuple[Published, Arm]], metric: str, choice: Choice) -> list[Row]:
     shuffled = [(each, arm, found) for each, arm in entries if (found := arm.estimates[metric].shuffles)]
+    several = len({arm.condition for _, arm in entries}) > 1
     if choice.shuffles is None:
-        # One row shows what chance produces. The table has them all.
-        shuffled = shuffled[:1] if len({arm.condition for _, arm in entries}) == 1 else []
+        # A row or two show what chance produces. The table has them all.
+        decoders = [found for found in shuffled if found[1].role == "decoder"]
+        shuffled = [] if several else decoders if len(decoders) <= 2 else decoders[:1]
     elif choice.shuffles != "all":
         ids = dict.fromkeys(["all", "none", *(arm.id for _, arm, _ in shuffled)])
         entries[0][0].pick(choice.shuffles, ids, "shuffles in this figure for")
         shuffled = [found for found in shuffled if found[1].id == choice.shuffles]
-    several = len({arm.condition for _, arm in entries}) > 1
     return [
         Row(
-            "Shuffled training labels",
+            f"Mean of {counted(shuffles.replicates, 'label shuffle')}",
             each.name(arm) if several else choice.label(each, arm),
             each.format(metric).value(shuffles.shuffled_mean),
             wording.shuffle_range(shuffles, each.format(metric)),
@@ -226,7 +226,7 @@ def _legend(published: Published, dot: str, rows: list[Row], reason: str, line: 
     if line:
         said.append(f"Dashes: {line}.")
     if "cross" in marks:
-        said.append("Cross: the mean after shuffling the training labels, whose range is not an interval.")
+        said.append(CROSS)
     if reason:
         said.append(f"{wording.capital(reason)}.")
     return " ".join(said)

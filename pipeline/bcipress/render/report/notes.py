@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Arm, Audit, Contrast, Reference, Release
+from bcipress.release.model import Arm, Audit, Contrast, Publisher, Reference, Release
 from bcipress.release.numbers import Format, format_number
 from bcipress.render.document.tree import (
     Content,
@@ -20,7 +20,7 @@ from bcipress.render.document.tree import (
     series,
 )
 from bcipress.render.report import wording
-from bcipress.render.report.credits import distinct
+from bcipress.render.report.credits import distinct, origin
 from bcipress.render.report.published import RANDOM_WEIGHTS, Published
 
 
@@ -86,13 +86,13 @@ def set_apart(published: Published, reference: Reference) -> Element:
     return el("div", p(el("strong", head), kind="kicker"), figure, source, kind="apart")
 
 
-def method(published: Published) -> list[Node]:
+def method(published: Published) -> Element:
     result, cohort = published.result, published.result.cohort
     counts = "; ".join(f"{name}: {count:,}" for name, count in cohort.counts.items())
     left_out = "; ".join(f"{reason}: {count:,}" for reason, count in cohort.exclusions.items())
     described = [(each.label, each.description) for each in result.conditions]
     described += [(published.label(arm), _described(arm)) for arm in result.arms]
-    return nodes(
+    parts = nodes(
         lead("Design", result.design.description),
         [lead(note.topic, note.text) for note in result.method],
         bullets(
@@ -103,7 +103,9 @@ def method(published: Published) -> list[Node]:
         lead("Left out", sentence(wording.capital(left_out))) if left_out else None,
         lead("Shuffles", result.shuffle_design) if result.shuffle_design else None,
         lead("Intervals", result.uncertainty.description),
+        lead("Origin", origin(published.release)),
     )
+    return el("div", parts, kind="method")
 
 
 def _described(arm: Arm) -> str:
@@ -157,18 +159,19 @@ def audit(results: Sequence[Published]) -> list[Node]:
             el(
                 "div",
                 p(el("strong", title), kind="kicker"),
-                _checked(found, is_audit, publisher and publisher.name),
+                _checked(found, is_audit, publisher),
                 kind="audit",
             )
         )
     return nodes(boxes)
 
 
-def _checked(found: Audit | None, is_audit: bool, publisher: str | None) -> Content:
+def _checked(found: Audit | None, is_audit: bool, publisher: Publisher | None) -> Content:
     if not found:
         return p("The release records no audit or check of this result.")
     if found.by == "publisher":
-        who = f"This is {publisher or 'the publisher'}’s own report of its audit. Nothing was checked again here."
+        name = publisher.name if publisher else "the publisher"
+        who = f"This is {name}’s own report of its audit. Nothing was checked again here."
     else:
         who = "A second implementation in bcipress checked these figures. That is not an independent review."
         who += "" if is_audit else " The fuller audit has not been run."

@@ -11,7 +11,7 @@ from bcipress.release.numbers import Format, format_number
 from bcipress.render.document.markdown import Grid
 from bcipress.render.document.tree import Node, Widget, el, p, sentence, series
 from bcipress.render.report import wording
-from bcipress.render.report.choice import Choice
+from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.credits import source_line
 from bcipress.render.report.figures import chosen_contrasts, shared_reason
 from bcipress.render.report.published import Published, require_one_protocol
@@ -54,7 +54,7 @@ class Table(Widget):
         return [p(el("strong", self.title), f" {self.legend} ", self.source), Grid(grid)]
 
 
-def score_table(results: Sequence[Published], choice: Choice = Choice()) -> Table:
+def score_table(results: Sequence[Published], choice: Choice = DEFAULTS) -> Table:
     require_one_protocol(results)
     first = results[0]
     known = {metric: metric for each in results for metric in each.result.metrics}
@@ -75,10 +75,9 @@ def score_table(results: Sequence[Published], choice: Choice = Choice()) -> Tabl
     reason = shared_reason(estimates)
     if choice.shuffles not in (None, "none"):
         raise InputError("in a table, :shuffles: can only be none.")
-    shuffled = choice.shuffles is None and choice.columns != "conditions"
-    shuffled = shuffled and any(
-        _shuffles(each, arm, metrics[0]) != NOTHING for each, arms in chosen for arm in arms
-    )
+    primary = (arm.estimates.get(metrics[0]) for _, arms in chosen for arm in arms)
+    replicates = sorted({each.shuffles.replicates for each in primary if each and each.shuffles})
+    shuffled = bool(replicates) and choice.shuffles is None and choice.columns != "conditions"
     if choice.columns == "metrics":
         columns, groups = _by_metric(chosen, metrics, choice, reason, shuffled)
     else:
@@ -93,8 +92,8 @@ def score_table(results: Sequence[Published], choice: Choice = Choice()) -> Tabl
         legend.append(f"Chance is {series(chances)}.")
     if shuffled:
         legend.append(
-            f"The shuffle column gives {METRICS[metrics[0]].name} after shuffling the training labels, and the "
-            "range of the shuffles’ means, which is not an interval."
+            f"The last column gives mean {METRICS[metrics[0]].name} over {series(map(str, replicates), 'or')} "
+            "shuffles of the training labels; their range is not an interval."
         )
     subject = wording.capital(first.measure(metrics[0])) if len(metrics) == 1 else "Scores by metric"
     title = choice.title or f"{subject}, scored in {first.result.design.held_out}"
@@ -161,7 +160,7 @@ def _crossed(
     return columns, [("", rows)]
 
 
-def change_table(published: Published, choice: Choice = Choice()) -> Table:
+def change_table(published: Published, choice: Choice = DEFAULTS) -> Table:
     metric = choice.metric(published)
     shown = published.with_decimals(choice.decimals, [metric]).format(metric, difference=True)
     contrasts = chosen_contrasts(published, choice)
@@ -188,13 +187,14 @@ def change_table(published: Published, choice: Choice = Choice()) -> Table:
     )
     if counts:
         good = "lower error" if METRICS[metric].lower_is_better else "higher score"
-        legend += f" Helped counts the {published.result.cohort.unit} with a {good} on the first side; harmed, the reverse."
+        unit = published.result.cohort.unit
+        legend += f" Helped counts the {unit} with a {good} on the first side; harmed, the reverse."
     title = choice.title or f"Paired changes in {published.measure(metric)}"
     columns = ["Contrast", "Change", *map(wording.capital, counts)]
     return Table(sentence(title), legend, source_line([published]), columns, [("", rows)])
 
 
-def seed_table(published: Published, choice: Choice = Choice()) -> Table | None:
+def seed_table(published: Published, choice: Choice = DEFAULTS) -> Table | None:
     metric = choice.metric(published)
     shown = published.with_decimals(choice.decimals, [metric]).format(metric)
     seeded = [
@@ -212,7 +212,7 @@ def seed_table(published: Published, choice: Choice = Choice()) -> Table | None:
     return Table(sentence(title), legend, source_line([published]), columns, [("", rows)]) if rows else None
 
 
-def training_table(published: Published, choice: Choice = Choice()) -> Table | None:
+def training_table(published: Published, choice: Choice = DEFAULTS) -> Table | None:
     arms = [arm for arm in choice.entries([published])[0] if arm.training or arm.trainable_parameters]
     timed = any(arm.training for arm in arms)
     rows = [[_arm(published, arm, choice), _count(arm.trainable_parameters)] for arm in arms]

@@ -18,7 +18,7 @@ ORIGINS = {
     "evaluated": "The models were fitted and scored here, from the recordings.",
     "predictions": f"The predictions were made elsewhere and scored here. {_UNSEEN}",
     "scores": f"The per-person scores were computed elsewhere and summarised here. {_UNSEEN}",
-    "simulated": "Nobody was recorded: the signals were generated, so the figures say nothing about real ones.",
+    "simulated": "Nobody was recorded. The signals were generated, and say nothing about real ones.",
 }
 _METHODS = {"t": "t", "percentile": "percentile person-bootstrap", "wilson": "Wilson"}
 
@@ -44,10 +44,7 @@ def interval(entry: Uncertain, shown: Format) -> str:
 
 
 def shuffle_range(shuffles: ShuffleRange, shown: Format) -> str:
-    if shuffles.replicates == 1:
-        return "one shuffle"
-    span = shown.span(shuffles.lowest_replicate, shuffles.highest_replicate)
-    return f"{shuffles.replicates:,} shuffles, range {span}"
+    return f"range {shown.span(shuffles.lowest_replicate, shuffles.highest_replicate)}"
 
 
 def interval_kind(published: Published) -> str:
@@ -57,7 +54,8 @@ def interval_kind(published: Published) -> str:
 
 def average(published: Published) -> str:
     # A Wilson interval goes with one label a person, where the score is no mean of personal scores.
-    return f"the {'score' if published.result.uncertainty.method == 'wilson' else 'mean'} over the {published.people}"
+    what = "score" if published.result.uncertainty.method == "wilson" else "mean"
+    return f"the {what} over the {published.people}"
 
 
 def direction(metric: str) -> str:
