@@ -30,6 +30,15 @@ def test_the_default_interval_covers_at_least_93_percent(people):
     assert 0.93 <= np.mean((bounds[:, 0] <= 0.65) & (bounds[:, 1] >= 0.65)) <= 0.97
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("people", "coverage"), [(5, 0.85), (8, 0.89), (20, 0.93)])
+def test_the_bootstrap_covers_less_as_the_manual_says(people, coverage):
+    cohorts = np.random.default_rng(people).normal(0.65, 0.08, (2000, people))
+    drawn = intervals.bootstrap_draws(people, 10_000, 0)
+    bounds = np.array([intervals.percentile(scores, drawn) for scores in cohorts])
+    assert np.mean((bounds[:, 0] <= 0.65) & (bounds[:, 1] >= 0.65)) == pytest.approx(coverage, abs=0.005)
+
+
 @pytest.mark.parametrize(
     ("sizes", "recalls"), [((5, 5), (0.8, 0.8)), ((5, 5), (0.9, 0.6)), ((6, 20), (0.7, 0.9))]
 )
