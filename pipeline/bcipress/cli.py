@@ -73,6 +73,10 @@ def _parser() -> argparse.ArgumentParser:
     rows.add_argument("--arms", nargs="+", default=[], metavar="ID", help="default: all")
     rows.add_argument("--differences", action="store_true", help="draw the paired differences instead")
 
+    draft = command("draft", _draft, "Print a commented study file for some recordings or results.")
+    draft.add_argument("path", type=Path, metavar="PATH", help="a folder or a file")
+    draft.add_argument("--out", type=Path, metavar="FILE", help="write it to this new file")
+
     new = command("new", _new, "Start a site, with a simulated study and the GitHub Pages workflow.")
     new.add_argument("folder", type=Path, metavar="DIR")
     return parser
@@ -117,6 +121,13 @@ def _figure(arguments: argparse.Namespace) -> None:
     choice = Choice(arms=arguments.arms, conditions=arguments.condition, metrics=arguments.metric)
     write_figure(arguments.root, arguments.result, arguments.out, choice, arguments.differences)
     print(f"Wrote {arguments.out}")
+
+
+def _draft(arguments: argparse.Namespace) -> None:
+    from bcipress.evaluation.drafting.draft import draft_study, save_draft
+
+    path, out, root = arguments.path, arguments.out, arguments.root
+    print(save_draft(path, out, root) if out else draft_study(path, root=root).rstrip())
 
 
 def _new(arguments: argparse.Namespace) -> None:

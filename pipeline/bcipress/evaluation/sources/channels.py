@@ -14,8 +14,8 @@ _STIMULUS = re.compile(
     r"(?<![a-z])(status|d?trig(ger)?s?|trg|sti|stim(ulus)?|events?|markers?|labels?)(?![a-z])"
 )
 _NOT_BRAIN = re.compile(
-    r"eog|ecg|ekg|emg|(?<![a-z])(exg|gsr|eda|erg|ergo|resp|plet|pleth|ppg|pulse|temp|s[ap]o2|acc|accel|gyro?|aux"
-    r"|misc|pol|dig|dc|photic|audio|battery|counter|time|timestamp|loc|roc|chin)[xyz]?(?![a-z])"
+    r"eog|ecg|ekg|emg|(?<![a-z])(exg|gsr|eda|erg|ergo|resp|plet|pleth|ppg|pulse|temp|s[ap]o2|acc|accel|gyro?"
+    r"|aux|misc|pol|dig|dc|photic|audio|battery|counter|time|timestamp|loc|roc|chin)[xyz]?(?![a-z])"
 )
 
 
@@ -30,7 +30,7 @@ def kind_of(name: str, declared: str = "eeg") -> str:
 
 def short_name(name: str) -> str:
     """Drop what `channel_key` ignores, but keep the case."""
-    return re.sub(r"(?i)^eeg |-ref$", "", name.strip()).strip(". ")
+    return re.sub(r"(?i)^eeg (?=[a-z])|-ref$", "", name.strip()).strip(". ")
 
 
 def brain_channels(names: Sequence[str], kinds: Sequence[str]) -> list[str]:
@@ -49,7 +49,8 @@ def places_of(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     if len(missing) > 3:
         problems = [f"there are no channels {some(missing)}. The file has {some(names, 40)}."]
     problems += [
-        f"{len(same)} channels are called {name!r} ({some(repr(names[place]) for place in same)}), so it is not "
+        f"{len(same)} channels are called {name!r} "
+        f"({some(repr(names[place]) for place in same)}), so it is not "
         "clear which is meant. Rename them in the file, or list `channels` without this one."
         for name in wanted
         if len(same := places.get(channel_key(name), [])) > 1

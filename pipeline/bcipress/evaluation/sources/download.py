@@ -53,7 +53,8 @@ def _fetch(url: str, name: str, digest: str, folder: Path) -> Path:
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"the server answered {status}" if status else type(error).__name__
         raise InputError(
-            f"{address}: the download failed ({cause}). Try again, or fetch the files yourself and give --data."
+            f"{address}: the download failed ({cause}). "
+            "Try again, or fetch the files yourself and give --data."
         ) from None
     except ValueError:
         raise InputError(

@@ -88,7 +88,7 @@ def read_header(path: Path) -> Header:
 
 
 def _refuse_gaps(path: Path, stamps: range, seconds: float, tolerance: float) -> None:
-    """MNE joins a discontinuous file's records end to end, which moves the samples from under later events."""
+    """MNE joins a discontinuous file's records end to end, and leaves the events where they were."""
     starts = []
     with path.open("rb") as file:
         for place in stamps:
@@ -97,6 +97,7 @@ def _refuse_gaps(path: Path, stamps: range, seconds: float, tolerance: float) ->
     late = np.abs(np.array(starts) - starts[0] - seconds * np.arange(len(starts))) > tolerance
     if late.any():
         raise InputError(
-            f"the recording has a gap after {late.argmax() * seconds:g} s (it is EDF+D), so later events would "
+            f"the recording has a gap after {late.argmax() * seconds:g} s (it is "
+            "EDF+D), so later events would "
             "be misplaced. Split it into continuous files, for instance with EDFbrowser."
         )

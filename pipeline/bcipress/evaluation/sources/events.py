@@ -88,7 +88,7 @@ class Events(Settings):
                 problems.append(f"{file.path}: {which} {self.table!r} for this recording.")
         raise_any(problems)
 
-        found = {}
+        found: dict[str, pl.DataFrame] = {}
         for path, users in sharing.items():
             table = self.read(path, fields)
             rows = self.rows_in(table)
@@ -100,7 +100,8 @@ class Events(Settings):
     def in_seconds(self, rows: pl.DataFrame, hz: float, first_samp: int = 0) -> pl.DataFrame:
         if self.unit == "samples" and first_samp and self.first_sample is None:
             raise InputError(
-                f"MNE numbers this file's samples from {first_samp}, so an onset in samples has two readings. In "
+                f"MNE numbers this file's samples from {first_samp}, so an onset in "
+                "samples has two readings. In "
                 '`events`, set `first_sample = "first_samp"` if the table counts as MNE does, or else 0 or 1.'
             )
         first = first_samp if self.first_sample == "first_samp" else self.first_sample or 0

@@ -5,7 +5,7 @@ import struct
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
@@ -42,7 +42,9 @@ class Opened:
     reopen: Callable[..., Any] | None = None
     """For formats that allow mixed rates: MNE's reader, to be called with `include`."""
     trigger_mask: int = -1
-    trial_events: Sequence[str] = field(default=())
+    latin1: bool = False
+    """Whether the annotations were decoded as Latin-1, which never fails, whatever they are in."""
+    trial_events: Sequence[str] = ()
     """For epochs whose events MNE misnames."""
 
 
@@ -66,7 +68,6 @@ def _edf(path: Path) -> Opened:
     from mne.io import read_raw_bdf, read_raw_edf
 
     header = read_header(path)
-    # Latin-1 never fails, and the annotations' true encoding is settled once they are apart from the samples.
     reader = partial(
         read_raw_bdf if header.bdf else read_raw_edf, path, exclude_after_unique=True, encoding="latin1"
     )
@@ -79,7 +80,18 @@ def _edf(path: Path) -> Opened:
     kinds = [kind_of(name) for name in header.names]
     # BioSemi keeps the amplifier's own state above the 16 trigger bits.
     mask = 0xFFFF if header.bdf else -1
-    return Opened(raw, header.names, kinds, gains, np.array(volts), header.rates, header.rails, reader, mask)
+    return Opened(
+        raw,
+        header.names,
+        kinds,
+        gains,
+        np.array(volts),
+        header.rates,
+        header.rails,
+        reader,
+        mask,
+        latin1=True,
+    )
 
 
 def _gdf(path: Path) -> Opened:
@@ -94,7 +106,7 @@ def _gdf(path: Path) -> Opened:
 def _brainvision(path: Path) -> Opened:
     from mne.io import read_raw_brainvision
 
-    samples, *markers = companions(path)
+    samples, *markers = companions(path.absolute())
     raw = read_raw_brainvision(
         path, overrides={"data_fname": samples, "marker_fname": markers[0] if markers else False}
     )
@@ -114,6 +126,12 @@ def _eeglab(path: Path) -> Opened:
 
     try:
         raw = mne.io.read_raw_eeglab(path)
+    except FileNotFoundError:
+        header = _eeglab_fields(path, "nbchan", "srate", "data")
+        raise InputError(
+            f"the samples of its {header['nbchan']:g} channels at {header['srate']:g} Hz lie in "
+            f"{header['data']}, which is not beside it."
+        ) from None
     except TypeError as error:
         if "read_epochs_eeglab" not in str(error):
             raise
@@ -122,12 +140,16 @@ def _eeglab(path: Path) -> Opened:
     return in_memory(raw, 1e-6)
 
 
-def _locking_events(path: Path) -> list[str]:
-    """MNE joins the names of all events in an epoch, so that a response would split its stimulus's class."""
+def _eeglab_fields(path: Path, *names: str) -> dict[str, Any]:
     from pymatreader import read_mat
 
-    content = read_mat(path, variable_names=["EEG", "epoch"])
-    epochs = content.get("EEG", content).get("epoch")
+    content = read_mat(path, variable_names=["EEG", *names])
+    return dict(content.get("EEG", content))
+
+
+def _locking_events(path: Path) -> list[str]:
+    """MNE joins the names of all events in an epoch, so that a response would split its stimulus's class."""
+    epochs = _eeglab_fields(path, "epoch").get("epoch")
     if not isinstance(epochs, dict) or "eventlatency" not in epochs:
         return []
     return [
@@ -211,7 +233,7 @@ def companions(path: Path) -> list[Path]:
 
 
 def _named_in_header(path: Path) -> list[Path]:
-    """Return the samples' file, then the markers'. Renaming a recording leaves the old names in its header."""
+    """Return the samples' file, then the markers'. A renamed recording's header keeps the old names."""
     header, found = read_bytes(path), []
     for key, usual in (("DataFile", ".eeg"), ("MarkerFile", ".vmrk")):
         if named := re.search(rf"(?mi)^{key}=(.*\S)".encode(), header):

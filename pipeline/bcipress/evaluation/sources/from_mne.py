@@ -44,13 +44,11 @@ def recording_from(
     if signals.ndim == 3:
         recording = replace(recording, events=trials_of(opened), start=float(opened.inst.tmin))
         return recording if table is None else with_trial_table(recording, events.in_seconds(table, hz))
-    recording = with_events(recording, _annotations(opened), BAD_ANNOTATION)
+    recording = with_events(recording, annotations_of(opened), BAD_ANNOTATION)
     if table is not None:
         return with_events(recording, events.in_seconds(table, hz, opened.inst.first_samp))
-    if events.channel or recording.events.is_empty():
-        if name := events.channel or stimulus_channel(opened):
-            return replace(recording, events=events_on(opened, name, events))
-    return recording
+    channel = events.channel or (stimulus_channel(opened) if recording.events.is_empty() else None)
+    return replace(recording, events=events_on(opened, channel, events)) if channel else recording
 
 
 def stimulus_channel(opened: Opened) -> str | None:
@@ -83,11 +81,9 @@ def _samples(opened: Opened, places: Sequence[int]) -> Floats:
     return np.asarray(inst.get_data([inst.ch_names.index(name) for name in names]), dtype=np.float64)
 
 
-def _annotations(opened: Opened) -> pl.DataFrame:
+def annotations_of(opened: Opened) -> pl.DataFrame:
     notes = opened.inst.annotations
-    names = [str(name).strip() for name in notes.description]
-    if opened.rails is not None:
-        names = [_as_utf8(name) for name in notes.description]
+    names = [(_as_utf8(name) if opened.latin1 else str(name)).strip() for name in notes.description]
     extras = dict.fromkeys(key for extra in notes.extras for key in extra if key not in (*TIMES, "event"))
     return pl.DataFrame(
         [
@@ -102,9 +98,9 @@ def _annotations(opened: Opened) -> pl.DataFrame:
 def _as_utf8(latin1: str) -> str:
     """EDF+ prescribes UTF-8, and many recorders write Latin-1."""
     try:
-        return latin1.encode("latin-1").decode("utf-8").strip()
+        return latin1.encode("latin-1").decode("utf-8")
     except UnicodeDecodeError:
-        return latin1.strip()
+        return latin1
 
 
 def trials_of(opened: Opened) -> pl.DataFrame:

@@ -28,9 +28,13 @@ def read_grid(path: Path, fit: Fit) -> tuple[pl.DataFrame, str]:
         return _workbook(content, path, fit), ""
     text = _decoded(content, path)
     lines = list(islice(io.StringIO(text[: 2**20]), HEADER_WITHIN))
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError(f"{path}: the file is empty.")
-    tried = [(number, separator) for number in range(len(lines)) for separator in SEPARATORS]
+    tried = [
+        (at, mark)
+        for at, line in enumerate(lines)
+        for mark in [each for each in SEPARATORS if each in line] or ","
+    ]
     start, separator = max(tried, key=lambda one: fit(_cells(lines[one[0]], one[1])))
     body = text[sum(map(len, lines[:start])) :]
     grid = _regular(body, separator)
@@ -75,7 +79,8 @@ def _irregular(body: str, separator: str, path: Path, above: int) -> pl.DataFram
             width = len(rows[0] if rows else cells)
             if "".join(cells[width:]).strip():
                 raise InputError(
-                    f"{path}:{above + lines[-1]}: this row has {len(cells)} cells, and the header has {width}. "
+                    f"{path}:{above + lines[-1]}: this row has {len(cells)} cells, "
+                    f"and the header has {width}. "
                     f"Put quotes around any cell that holds {separator!r}."
                 )
             rows.append(cells[:width] + [""] * (width - len(cells)))

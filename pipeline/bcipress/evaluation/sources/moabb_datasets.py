@@ -36,7 +36,7 @@ class Moabb(Channels):
         return self.model_dump_json(include={"channels", "unit"})
 
     def entries(self, data: Path) -> list[Entry]:
-        """Load each person once here: MOABB names their runs in no other way, and the signals are the fingerprint."""
+        """Load each person once here: only so does MOABB name their runs and show what they hold."""
         require_extra("moabb", "moabb", "[moabb]")
         known = self._dataset().subject_list
         raise_any(

@@ -44,7 +44,8 @@ class Arrays(Settings):
         if len(names) != 1 or depth.get(names[0]) not in (2, 3):
             shapes = some(f"{name} {array.shape}" for name, array in arrays.items())
             raise InputError(
-                f"it holds {shapes}. Signals are numbers shaped (trials, channels, samples) or (channels, samples); "
+                f"it holds {shapes}. Signals are numbers shaped (trials, channels, "
+                "samples) or (channels, samples); "
                 'if several arrays are, choose with `arrays = { signals = "…" }`.'
             )
         return arrays[names[0]]

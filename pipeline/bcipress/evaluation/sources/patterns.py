@@ -74,7 +74,7 @@ def find_files(data: Path, patterns: Iterable[str]) -> list[Found]:
 
 
 def files_below(folder: Path, levels: int = 12) -> Iterator[Path]:
-    """Yield visible files, and so none of the `._name` copies and `~$name` locks that other programs leave."""
+    """Yield visible files: none of the `._name` copies and `~$name` locks that other programs leave."""
     try:
         inside = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
     except OSError as error:
@@ -99,8 +99,10 @@ def _matching(data: Path, pattern: str) -> list[Found]:
         if (one := shortest.fullmatch(name)) and (other := longest.fullmatch(name)):
             found.append(Found(path, f"{fixed}/{name}" if fixed else name, one.groupdict()))
             problems += [
-                f"{path}: in {pattern!r}, {{{field}}} could be {value!r} or {other[field]!r}. Narrow a field: "
-                f"{{{field}:d}} takes digits, {{{field}:w}} letters and digits, {{{field}:3}} three characters."
+                f"{path}: in {pattern!r}, {{{field}}} could be {value!r} or {other[field]!r}. "
+                "Narrow a field: "
+                f"{{{field}:d}} takes digits, {{{field}:w}} letters and digits, "
+                f"{{{field}:3}} three characters."
                 for field, value in one.groupdict().items()
                 if value != other[field]
             ]

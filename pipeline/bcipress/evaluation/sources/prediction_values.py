@@ -11,7 +11,7 @@ from bcipress.errors import InputError, some
 from bcipress.evaluation.arrays import Floats, Labels
 from bcipress.evaluation.names import naturally_sorted, numbered, plain_label
 from bcipress.evaluation.sources.result_rows import HINT, Rows
-from bcipress.evaluation.sources.tables import NOT_AVAILABLE, Roles, header_key
+from bcipress.evaluation.sources.tables import NOT_AVAILABLE, Roles, Table, header_key
 
 VALUES: Roles = {
     "truth": (
@@ -58,7 +58,7 @@ class Values:
 
 
 def read_values(rows: Rows, classes: Sequence[str], errors_wanted: bool) -> Values:
-    if not rows.present("truth") and (pairs := target_columns(rows)):
+    if not rows.present("truth") and (pairs := target_columns(rows.tables[0])):
         return _continuous(rows, pairs)
     for table in rows.tables:
         table.demand({"truth": "truth", "predicted": "predicted"}, HINT)
@@ -68,8 +68,8 @@ def read_values(rows: Rows, classes: Sequence[str], errors_wanted: bool) -> Valu
     return _labels(rows, classes)
 
 
-def target_columns(rows: Rows) -> dict[str, tuple[str, str]]:
-    headers = rows.tables[0].headers
+def target_columns(table: Table) -> dict[str, tuple[str, str]]:
+    headers = table.headers
     return {
         written[len(true) + 1 :]: (key, predicted + key[len(true) :])
         for true, predicted in _BY_TARGET
@@ -106,7 +106,8 @@ def _labels(rows: Rows, declared: Sequence[str]) -> Values:
         rows.refuse("truth", truth.is_in(missing), cause)
     if not 2 <= len(true) <= MAX_CLASSES:
         raise InputError(
-            f"{rows.name}: the true labels are {some(true)}, and there must be from 2 to {MAX_CLASSES} classes. "
+            f"{rows.name}: the true labels are {some(true)}, and there must be from 2 "
+            f"to {MAX_CLASSES} classes. "
             'For continuous values, set `metrics = ["mae"]` under [scoring].'
         )
     columns = _score_columns(rows, true)
@@ -118,7 +119,8 @@ def _labels(rows: Rows, declared: Sequence[str]) -> Values:
     for column in (truth, predicted):
         if not set(column.unique()) <= set(classes):
             cause = (
-                f", which is not one of the classes ({some(classes, 12)}). Spell true and predicted labels alike; "
+                f", which is not one of the classes ({some(classes, 12)}). "
+                "Spell true and predicted labels alike; "
                 'or, for continuous values, set `metrics = ["mae"]` under [scoring].'
             )
             rows.refuse(column.name, ~column.is_in(classes), cause)
@@ -176,7 +178,9 @@ def _scores(rows: Rows, columns: dict[str, str], classes: Sequence[str], predict
     if backwards := sorted(lead.filter(score < 0)["arm"]):
         [other] = set(classes) - {name}
         raise InputError(
-            f"{rows.name}: the scores of {some(backwards)} are lower where {name!r} is predicted, so they are not "
-            f'scores for that class. If they are for {other!r}, list it last: `classes = ["{name}", "{other}"]`.'
+            f"{rows.name}: the scores of {some(backwards)} are lower where {name!r} is "
+            "predicted, so they are not "
+            f"scores for that class. If they are for {other!r}, list it last: "
+            f'`classes = ["{name}", "{other}"]`.'
         )
     return np.column_stack([column if each == name else -column for each in classes])

@@ -35,7 +35,8 @@ _FEW = 20
 
 def read_predictions(study: Study, data: Path) -> tuple[Protocol, Truth, list[Predictions]]:
     source = study.predictions
-    assert source and study.dataset
+    assert source
+    assert study.dataset
     naming, rows = Naming.of(study, prediction_rows(source, data))
     values = read_values(
         rows, source.classes, any(METRICS[name].lower_is_better for name in study.scoring.metrics)
@@ -64,7 +65,8 @@ def read_predictions(study: Study, data: Path) -> tuple[Protocol, Truth, list[Pr
     }
     if not complete.any():
         raise InputError(
-            f"{rows.name}: nobody can be scored, because all are {max(exclusions, key=exclusions.__getitem__)}."
+            f"{rows.name}: nobody can be scored, because all are "
+            f"{max(exclusions, key=exclusions.__getitem__)}."
         )
     truth, predictions = _only(everyone, predictions, complete[everyone.person])
 
@@ -123,8 +125,10 @@ def _with_trials(rows: Rows, values: Values, source: PredictionFiles) -> Rows:
         name for name in unexplained_columns(rows, values) if name not in map(header_key, source.ignore)
     ]:
         raise InputError(
-            f"{rows.name}: there is no column of trials, so rows that differ in {some(unknown)} would be pooled. "
-            f'Say what it is, such as `columns = {{ arm = "{unknown[0]}" }}`, or set `ignore = ["{unknown[0]}"]`.'
+            f"{rows.name}: there is no column of trials, so rows that differ in "
+            f"{some(unknown)} would be pooled. "
+            f'Say what it is, such as `columns = {{ arm = "{unknown[0]}" }}`, or set '
+            f'`ignore = ["{unknown[0]}"]`.'
         )
     value = pl.Series(
         "_value", np.unique(values.truth, axis=0 if values.targets else None, return_inverse=True)[1]
@@ -163,8 +167,10 @@ def _refuse_conflicts(rows: Rows, values: Values, first: Ints) -> None:
         row, column = int(wrong[0, 0]), values.columns[wrong[0, 1]]
         cells, earlier = rows.frame[column], int(first[row])
         raise InputError(
-            f"{rows.at(row)}: the truth of {rows.named(row, *TRIAL)} is {cells[row]!r} here and {cells[earlier]!r} at "
-            f"{rows.at(earlier)}. If trials are counted afresh in each block, fold or condition, name that column "
+            f"{rows.at(row)}: the truth of {rows.named(row, *TRIAL)} is {cells[row]!r} here "
+            f"and {cells[earlier]!r} at "
+            f"{rows.at(earlier)}. If trials are counted afresh in each block, fold or "
+            "condition, name that column "
             'as `columns = { run = "…" }`.'
         )
 

@@ -1,7 +1,7 @@
 """The `[recordings]` table: signal files that are found by a pattern."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -21,7 +21,7 @@ from bcipress.evaluation.sources.events import Events, with_events, with_trial_t
 from bcipress.evaluation.sources.formats import OPENERS, Opened, companions, extension_of, open_file
 from bcipress.evaluation.sources.from_mne import recording_from
 from bcipress.evaluation.sources.numpy_files import Arrays
-from bcipress.evaluation.sources.patterns import Found, Pattern, Patterns, find_files
+from bcipress.evaluation.sources.patterns import Found, Pattern, Patterns, fields_in, find_files
 from bcipress.evaluation.sources.side_tables import with_side_table
 from bcipress.evaluation.sources.units import Unit
 from bcipress.evaluation.vocabulary import OneOrMore
@@ -74,7 +74,8 @@ class Recordings(Channels):
         files = find_files(data, self.files)
         if strangers := [file.name for file in files if extension_of(file.path) not in EXTENSIONS]:
             raise InputError(
-                f"{data}: `files` matches {some(strangers, 3)}, but a recording ends in one of {', '.join(EXTENSIONS)}."
+                f"{data}: `files` matches {some(strangers, 3)}, but a recording ends in one "
+                f"of {', '.join(EXTENSIONS)}."
             )
         tables = self.events.of_files(data, files) if self.events.table else map(self._bids_events, files)
         for side in find_files(data, self.tables):
@@ -96,8 +97,10 @@ class Recordings(Channels):
         kinds = bids.channel_kinds(file.path)
         with blaming_the_file():
             parts = [sha256_of(path) for path in [file.path, *companions(file.path)]]
-        # Of a table that recordings share, only this one's rows count, so that adding a person changes nothing.
-        parts += ([] if table is None else [table.write_csv()]) + ([repr(kinds)] if kinds else [])
+        # Of a table that recordings share, only this one's rows count, so adding a person changes nothing.
+        side = {name: value for name, value in file.fields.items() if name not in fields_in(self.files[0])}
+        parts += [] if table is None else [table.write_csv()]
+        parts += [repr(sorted(each.items())) for each in (kinds, side) if each]
         fingerprint = parts[0] if len(parts) == 1 else hashlib.sha256("\n".join(parts).encode()).hexdigest()
         return Entry(str(file.path), file.fields, fingerprint, partial(self._read, file, table, kinds))
 
@@ -111,11 +114,12 @@ class Recordings(Channels):
                 if table is not None:
                     add = with_trial_table if recording.signals.ndim == 3 else with_events
                     recording = add(recording, self.events.in_seconds(table, recording.hz))
-        return _with_owner(recording, list(file.fields))
+        _check_owner(recording.events, "person" in file.fields)
+        return recording
 
 
 def retyped(opened: Opened, kinds: Mapping[str, str]) -> Opened:
-    """Let a BIDS sidecar rule channels out. Converters call all that they do not know EEG, so it rules none in."""
+    """Let a BIDS sidecar rule channels out, but none in: converters call whatever they do not know EEG."""
     declared = [kinds.get(channel_key(name), "eeg") for name in opened.names]
     pairs = zip(opened.kinds, declared, strict=True)
     return replace(
@@ -124,17 +128,16 @@ def retyped(opened: Opened, kinds: Mapping[str, str]) -> Opened:
     )
 
 
-def _with_owner(recording: Recording, fields: Sequence[str]) -> Recording:
-    events = recording.events
-    if "person" in fields and "person" in events.columns and events["person"].n_unique() > 1:
+def _check_owner(events: pl.DataFrame, in_name: bool) -> None:
+    if in_name and "person" in events.columns and events["person"].n_unique() > 1:
         raise InputError(
             f"its name gives one person, but its trials belong to {events['person'].n_unique()}."
         )
-    if "person" not in fields and ("person" not in events.columns or events["person"].has_nulls()):
+    if not in_name and ("person" not in events.columns or events["person"].has_nulls()):
         raise InputError(
-            "nothing says whose it is. Put {person} into `files`, or give each of its trials a `person` in a table."
+            "nothing says whose it is. Put {person} into `files`, or give each of its "
+            "trials a `person` in a table."
         )
-    return recording
 
 
 @contextmanager

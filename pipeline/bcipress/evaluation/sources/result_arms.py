@@ -64,10 +64,15 @@ def _settled(
             ids[found[0]] = entry.id
         else:
             problems.append(
-                f"{at(f'{kind}s', index)}: the file has no {kind} {entry.id!r}. {suggest(entry.id, derived.values())}"
+                f"{at(f'{kind}s', index)}: the file has no {kind} {entry.id!r}. "
+                f"{suggest(entry.id, derived.values())}"
             )
     raise_any(problems)
     return ids | {name: id for name, id in derived.items() if name not in ids}
+
+
+def _renamed(column: str, ids: dict[str, str]) -> pl.Expr:
+    return pl.col(column) if list(ids) == list(ids.values()) else pl.col(column).replace(ids)
 
 
 @dataclass(frozen=True)
@@ -84,10 +89,11 @@ class Naming:
             rows = rows.with_columns(pl.lit(study.arms[0].id if study.arms else "decoder").alias("arm"))
         frame = rows.frame
         arms = _settled(frame["arm"].unique(), study.arms, "arm", study.at)
-        named = frame["condition"].unique() if rows.present("condition") else []
+        named = frame["condition"].unique().to_list() if rows.present("condition") else []
         conditions = _settled(named, study.conditions, "condition", study.at)
-        parts = [pl.col(name).replace(ids) for name, ids in (("arm", arms), ("condition", conditions)) if ids]
-        return cls(study, arms, conditions), rows.with_columns(pl.concat_str(parts, separator="@").alias(KEY))
+        key = _renamed("arm", arms)
+        key = key + "@" + _renamed("condition", conditions) if conditions else key
+        return cls(study, arms, conditions), rows.with_columns(key.alias(KEY))
 
     def published_arms(self, keys: Iterable[str]) -> list[Arm]:
         declared, held = {arm.id: arm for arm in self.study.arms}, set(keys)
@@ -137,7 +143,7 @@ class Naming:
         return f"{self.arms.get(arm, arm)}{at}{self.conditions.get(condition, condition)}"
 
     def mismatches(self, rows: Rows, arms: list[Arm], unit: Sequence[str]) -> Iterator[str]:
-        """Name what one side of a contrast covers and the other lacks: its `unit`, or across conditions, a person."""
+        """Name a person that only one side of a contrast covers or, within one condition, a `unit`."""
         comparisons = resolve_contrasts(
             self.contrasts(arms), arms, self.published_conditions(arms), self.study.at
         )
@@ -147,7 +153,10 @@ class Naming:
             for own, other in (pair, pair[::-1]):
                 for columns in (["person"], unit) if same_condition else (["person"],):
                     if problem := _uncovered(rows, pl.col(KEY) == own, pl.col(KEY) == other, columns):
-                        yield f"{problem} under {own!r} but not under {other!r}. Contrasted arms must cover the same people and trials."
+                        yield (
+                            f"{problem} under {own!r} but not under {other!r}. "
+                            "Contrasted arms must cover the same people and trials."
+                        )
                         break
 
 
@@ -168,7 +177,10 @@ def seed_mismatch(rows: Rows, key: str, one: str, another: str, unit: Sequence[s
     for own, other in ((one, another), (another, one)):
         sides = [(pl.col(KEY) == key) & (pl.col("seed") == seed) for seed in (own, other)]
         if problem := _uncovered(rows, sides[0], sides[1], unit):
-            yield f"{problem} under seed {own} of {key!r} but not under seed {other}. Every seed must cover the same."
+            yield (
+                f"{problem} under seed {own} of {key!r} but not under seed {other}. "
+                "Every seed must cover the same."
+            )
 
 
 def _uncovered(rows: Rows, own: pl.Expr, other: pl.Expr, columns: Sequence[str]) -> str | None:

@@ -167,7 +167,8 @@ class Rows:
             row = split[0]
             raise InputError(
                 f"{self.at(row)}: leakage: {self.named(row, *apart)} is in fold {other[row]} and in fold "
-                f"{self.frame['fold'][row]}, so each fold’s model may have been trained on the other’s trials. "
+                f"{self.frame['fold'][row]}, so each fold’s model may have been "
+                "trained on the other’s trials. "
                 f"That is not a {source.design} design. Mend the folds, or declare the design that was run."
             )
 

@@ -72,7 +72,8 @@ class ResultFiles(Settings):
 
     def limitations(self, what: str, person: str) -> list[str]:
         found = [
-            f"bcipress {what} but did not see the training, so it cannot confirm the design or rule out leakage."
+            f"bcipress {what} but did not see the training, so it cannot confirm the "
+            "design or rule out leakage."
         ]
         if self.design in DESIGNS[2:]:
             found.append(f"A model trained and tested within one {person} says nothing about anyone new.")

@@ -64,7 +64,8 @@ def read_scores(study: Study, data: Path) -> list[tuple[Protocol, Scores]]:
     naming, rows = Naming.of(study, score_rows(study.scores, data))
     rows.refuse_repeats("dataset", "person", "arm", "condition", "seed", *_PARTS)
     datasets = _datasets(study, rows)
-    results, problems = [], []
+    results = []
+    problems: list[str] = []
     for name, dataset in datasets.items():
         try:
             own = rows.where(pl.col("dataset") == name) if name else rows
@@ -115,7 +116,7 @@ def _datasets(study: Study, rows: Rows) -> dict[str, ScoredDataset]:
             )
         else:
             own_name = {"id": ids[name], "name": name} if len(names) > 1 else {}
-            found[name] = ScoredDataset.model_construct(**dict(study.dataset) | own_name)
+            found[name] = ScoredDataset.model_validate(dict(study.dataset) | own_name)
     if len({entry.id for entry in found.values()}) < len(found):
         problems.append(f"{study.at('datasets')}: two datasets have one id.")
     raise_any(problems)
@@ -130,7 +131,8 @@ def _result(
     metrics = list(dict.fromkeys(dataset.metric or source.metric))
     if not metrics:
         raise InputError(
-            f"{study.at('scores')}: the key 'metric' is missing, and a file of scores does not say what they are. "
+            f"{study.at('scores')}: the key 'metric' is missing, and a file of scores "
+            "does not say what they are. "
             f"Choose from: {', '.join(METRICS)}."
         )
     rows = rows.with_columns(*[_values(rows, metric, source, len(metrics) == 1) for metric in metrics])
@@ -177,7 +179,7 @@ def _result(
         method=[
             Note(
                 topic="Scores",
-                text=f"Each {study.unit}’s scores were computed by {origin}, and their metric is as the authors declare.",
+                text=f"The scores were computed by {origin}. Their metric is as the authors declare.",
             )
         ],
         limitations=[
@@ -250,4 +252,7 @@ def _unequal_cover(rows: Rows) -> Iterator[str]:
         arms = pl.col(KEY).n_unique()
         expected = arms.over(within) if within else arms
         if rows.frame.select((arms.over("person", "session", *within) < expected).any()).item():
-            yield "The arms were not all scored on the same sessions, so their scores are not directly comparable."
+            yield (
+                "The arms were not all scored on the same sessions, so their scores "
+                "are not directly comparable."
+            )

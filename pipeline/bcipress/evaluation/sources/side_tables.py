@@ -52,7 +52,8 @@ def with_side_table(files: Sequence[Found], path: Path) -> list[Found]:
         )
     chosen, text = rows_of_each(table, files, keys), table.as_text().drop(keys)
     raise_any(
-        f"{table.at(rows[1])}: this is a second row for {_named(file.fields, keys)}. Keep one, or add a column "
+        f"{table.at(rows[1])}: this is a second row for {_named(file.fields, keys)}. "
+        "Keep one, or add a column "
         "that tells them apart and is a field of `files`."
         for file, rows in zip(files, chosen, strict=True)
         if text[rows].n_unique() > 1

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -27,6 +28,7 @@ def header_key(header: str) -> str:
     return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFC", header).strip("#\ufeff \t\n\xa0")).lower()
 
 
+@lru_cache(maxsize=4096)
 def _loose(header: str) -> str:
     return re.sub("[_.-]", "", header_key(header))
 
@@ -101,7 +103,7 @@ class Table:
 
     def _refuse_grouped(self, column: str, text: pl.Series, marked: pl.Series) -> None:
         if text.filter(marked).str.contains(_GROUPED).all():
-            cause = ", where the mark may be a decimal one or may group thousands. Save plain numbers, like 1234.5."
+            cause = ", whose mark may be decimal or may group thousands. Save plain numbers, like 1234.5."
             self.refuse(column, marked, cause)
 
     def _has_decimal_commas(self) -> bool:
@@ -111,9 +113,12 @@ class Table:
 def read_table(path: Path, roles: Roles, required: Sequence[str] = ()) -> Table:
     """Read a table. Its header is the line, and its separator the one, that best yields `roles`."""
     wanted = {role: [_loose(header) for header in headers] for role, headers in roles.items()}
+    known = {key for keys in wanted.values() for key in keys}
 
     def places_in(cells: Sequence[str]) -> dict[str, int]:
         keys = [_loose(cell) for cell in cells]
+        if known.isdisjoint(keys):
+            return {}
         found = {role: [keys.index(key) for key in names if key in keys] for role, names in wanted.items()}
         return {role: places[0] for role, places in found.items() if places}
 
@@ -130,12 +135,13 @@ def read_table(path: Path, roles: Roles, required: Sequence[str] = ()) -> Table:
     # Files that were joined end to end repeat their header.
     repeated = pl.all_horizontal(pl.nth(at).eq_missing(cell) for at, cell in enumerate(cells.row(0)))
     is_row = cells.select(~(repeated | pl.all_horizontal(pl.all().is_null()))).to_series()
-    cells, lines = cells.filter(is_row), grid[LINE].filter(is_row)
+    cells = cells.with_columns(grid[LINE])
+    cells = cells.slice(1) if is_row.sum() == cells.height - 1 else cells.filter(is_row)
 
     first: dict[str, int] = {}
     for at, cell in enumerate(header):
         key = header_key(cell)
-        if key and not cells[:, first.setdefault(key, at)].equals(cells[:, at]):
+        if key and first.setdefault(key, at) != at and not cells[:, first[key]].equals(cells[:, at]):
             twins = some(repr(header[place]) for place in (first[key], at))
             raise InputError(
                 f"{path}:{grid[LINE][0]}: two columns have one name ({twins}). Rename or delete one."
@@ -143,7 +149,7 @@ def read_table(path: Path, roles: Roles, required: Sequence[str] = ()) -> Table:
     for key, at in first.items():
         if at not in places.values():
             places[f"{key}_column" if key in roles or key == LINE else key] = at
-    rows = pl.DataFrame([*(cells[:, at].alias(name) for name, at in places.items()), lines])
+    rows = pl.DataFrame([*(cells[:, at].alias(name) for name, at in places.items()), cells[LINE]])
     table = Table(path, rows, {name: header[at] for name, at in places.items()}, grid[LINE][0], separator)
     table.demand({role: roles[role][0] for role in required})
     return table

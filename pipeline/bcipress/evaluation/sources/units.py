@@ -54,7 +54,8 @@ def check_amplitude(signals: Floats, hz: float, scale: float) -> None:
     if amplitude := implausible_amplitude(signals, hz):
         unit = likely_unit(amplitude, scale)
         error = AmplitudeError(
-            f"the signals vary by about {amplitude:.2g} µV, which cannot be EEG. Declare the unit of the file's "
+            f"the signals vary by about {amplitude:.2g} µV, which cannot be EEG. "
+            "Declare the unit of the file's "
             f'numbers in the study: `unit = "{unit}"` fits best, and `unit = "arbitrary"` takes '
             "uncalibrated data as they are."
         )
