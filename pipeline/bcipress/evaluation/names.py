@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -30,6 +31,7 @@ def plain_labels(column: pl.Series) -> pl.Series:
     return text.replace({value: plain_label(value) for value in text.drop_nulls().unique()})
 
 
+@cache
 def channel_key(name: str) -> str:
     """Ignore case, padding dots, an `EEG ` prefix and a `-REF` suffix."""
     return name.strip().casefold().removeprefix("eeg ").removesuffix("-ref").strip(". ")

@@ -59,15 +59,13 @@ def cut(
             batches.append(replace(windows, signals=signals, available=available[kept]))
         columns = {"_damaged": damaged, "_loud": loud, "_available": available.sum(-1)}
         columns |= {f"_flag {rule}": flagged.sum(-1) for rule, flagged in broken.items()}
-        rows.append(
-            pl.DataFrame({**columns, "_signature": pl.Series(map(signature_of, raw), dtype=pl.String)})
-        )
+        rows.append(pl.DataFrame({**columns, "_signature": pl.Series(signatures(raw), dtype=pl.String)}))
     if rows:
         listed.table = listed.table.hstack(pl.concat(rows))
-        listed.leave_out(pl.col("_damaged"), "windows with non-finite samples")
-        listed.leave_out(pl.col("_loud"), f"windows over {trials.reject or 0:g} µV peak to peak")
+        listed.leave_out(listed.table["_damaged"], "windows with non-finite samples")
+        listed.leave_out(listed.table["_loud"], f"windows over {trials.reject or 0:g} µV peak to peak")
     hz = batches[0].hz if batches else recording.hz
-    whole = signature_of(recording.signals) if recording.signals.ndim == 2 else None
+    whole = signatures(recording.signals[None])[0] if recording.signals.ndim == 2 else None
     samples = {batch.signals.shape[-1] for batch in batches}
     kept_of_it = Cut(
         listed.table, listed.exclusions, listed.labels_seen, recording.channels, hz, samples, whole
@@ -75,11 +73,15 @@ def cut(
     return kept_of_it, batches
 
 
-def signature_of(signals: Floats) -> str | None:
-    """Recognise the same samples under another name or header. Flat signals are alike by nature."""
-    sample = np.ascontiguousarray(signals[:, :: max(1, signals.shape[1] // 64)])
-    varies = (np.diff(sample) != 0).mean() > 0.01 if sample.shape[1] > 1 else False
-    return hashlib.sha256(sample.data).hexdigest()[:24] if varies and np.isfinite(sample).any() else None
+def signatures(windows: Floats) -> list[str | None]:
+    """Recognise the same samples under another name or header. Flat windows are alike by nature."""
+    samples = np.ascontiguousarray(windows[..., :: max(1, windows.shape[-1] // 64)])
+    with np.errstate(invalid="ignore"):
+        varied = (np.abs(np.diff(samples)) > 0).mean(axis=(1, 2)) > 0.01
+    return [
+        hashlib.sha256(sample.data).hexdigest()[:24] if varies else None
+        for sample, varies in zip(samples, varied, strict=True)
+    ]
 
 
 def _from_continuous(
@@ -90,7 +92,7 @@ def _from_continuous(
 
     def bounds(hz: float) -> tuple[Ints, Ints]:
         onset, duration = (
-            np.rint(listed.table[name].fill_null(0).to_numpy() * hz) for name in ("onset", "duration")
+            np.rint(np.nan_to_num(listed.table[name].to_numpy()) * hz) for name in ("onset", "duration")
         )
         first, last = np.rint(np.multiply(trials.window, hz)) if trials.window else (0, duration)
         return (onset + first).astype(int), (onset + last).astype(int)

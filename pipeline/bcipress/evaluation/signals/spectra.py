@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field, model_validator
 
 from bcipress.errors import InputError
@@ -17,13 +18,24 @@ from bcipress.release.model import Method
 EDGE_DECIMALS = 9
 
 
+def welch(signals: Floats, hz: float, length: int, bins: int) -> Floats:
+    """Return the first bins of `scipy.signal.welch(signals, hz, nperseg=length)`, only faster."""
+    segments = sliding_window_view(signals, length, axis=-1)[..., :: length - length // 2, :]
+    # Starting from the first sample leaves a flat channel exactly no power. A trace would pass for a signal.
+    segments = segments - segments[..., :1]
+    segments -= segments.mean(-1, keepdims=True)
+    hann = np.hanning(length + 1)[:-1]
+    segments *= hann
+    spectra = np.fft.rfft(segments)[..., :bins]
+    sides = np.where(2 * np.arange(bins) % length, 2, 1)
+    return np.asarray((spectra.real**2 + spectra.imag**2).mean(-2) * sides / (hz * hann @ hann))
+
+
 class _Spectral(PerChannel):
     segment: Positive | None = None
     log: bool = False
 
     def power(self, windows: Windows, highest: float) -> tuple[Floats, Floats]:
-        from scipy.signal import welch
-
         samples = windows.signals.shape[-1]
         length = round(self.segment * windows.hz) if self.segment else samples
         if not 1 < length <= samples:
@@ -34,10 +46,10 @@ class _Spectral(PerChannel):
             raise InputError(
                 f"signals at {windows.hz:g} Hz hold no {highest:g} Hz: the highest is half their rate."
             )
-        frequencies, power = welch(windows.signals, windows.hz, nperseg=length)
-        # Rounding leaves a flat channel with a trace of power, whose logarithm would pass for a signal.
-        power[np.ptp(windows.signals, axis=-1) == 0] = 0
-        return frequencies.round(EDGE_DECIMALS), power
+        frequencies = np.fft.rfftfreq(length, 1 / windows.hz).round(EDGE_DECIMALS)
+        frequencies = frequencies[: max(2, np.searchsorted(frequencies, highest, "right"))]
+        power = welch(windows.signals, windows.hz, length, len(frequencies))
+        return frequencies, power
 
     def bands(self, windows: Windows, edges: list[tuple[float, float]]) -> Floats:
         frequencies, power = self.power(windows, max(high for _, high in edges))

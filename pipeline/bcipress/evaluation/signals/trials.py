@@ -100,9 +100,10 @@ class TrialList:
         self._number()
 
     def leave_out(self, unwanted: pl.Series | pl.Expr, reason: str) -> None:
-        before = self.table.height
-        self.table = self.table.filter(~unwanted)
-        self.exclusions += Counter({reason: before - self.table.height})
+        flagged = unwanted if isinstance(unwanted, pl.Series) else self.table.select(unwanted).to_series()
+        if count := int(flagged.sum()):
+            self.table = self.table.filter(~flagged)
+            self.exclusions[reason] += count
 
     def _require(self, column: str) -> None:
         if column not in self.table.columns:
