@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import cached_property
 
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Result
@@ -37,17 +38,25 @@ class Format:
     decimals: int | None = None
     difference: bool = False
 
-    @property
+    @cached_property
     def percent(self) -> bool:
         return METRICS[self.metric].shown_as == "percent"
 
-    @property
+    @cached_property
     def unit(self) -> str:
         return "" if not self.percent else " pp" if self.difference else "%"
 
+    @cached_property
+    def _printed(self) -> dict[float, str]:
+        # A page and its copy print each figure several times.
+        return {}
+
     def bare(self, value: float) -> str:
-        decimals = self.decimals if self.decimals is not None else _usual_decimals(self.metric)
-        return format_number(value, decimals, percent=self.percent, signed=self.difference)
+        if (text := self._printed.get(value)) is None:
+            decimals = self.decimals if self.decimals is not None else _usual_decimals(self.metric)
+            text = format_number(value, decimals, percent=self.percent, signed=self.difference)
+            self._printed[value] = text
+        return text
 
     def value(self, value: float) -> str:
         return self.bare(value) + self.unit

@@ -1,6 +1,7 @@
 """Every page and file of a site, each with the inputs that it is a function of."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -118,7 +119,7 @@ class Assembly:
         )
 
     def _with_findings(
-        self, owner: str, inputs: object, make: "partial[tuple[Page, Findings | None]]"
+        self, owner: str, inputs: object, make: Callable[[], tuple[Page, Findings | None]]
     ) -> Findings | None:
         def looked_up(found: Findings | None) -> object:
             homes = map(self.catalog.homes.get, found.results if found else [])

@@ -88,6 +88,9 @@ class Catalog:
             )
         return self._published[result_id]
 
+    def summary(self, result_id: str) -> Summary:
+        return next(each for each in self.homes[result_id].results if each.id == result_id)
+
     def state(self, listing: Listing) -> tuple[str, ...]:
         """Return all that can change what a page shows of a release."""
         return listing.name, listing.sha256, *self.superseded_by[listing.id]

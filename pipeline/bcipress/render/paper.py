@@ -109,7 +109,7 @@ def _panel(figure: Figure, source: str) -> Any:
         level = alt.Chart(alt.Data(values=[{"level": figure.line}]))  # type: ignore[no-untyped-call]
         layers.insert(0, level.mark_rule(strokeDash=[4, 3], color=MUTED).encode(x=along("level")))
     title = alt.Title(
-        textwrap.wrap(figure.title, CAPTION_CHARACTERS - 25),
+        textwrap.wrap(figure.full_title, CAPTION_CHARACTERS - 25),
         subtitle=textwrap.wrap(f"{figure.legend} {source}", CAPTION_CHARACTERS),
         anchor="start",
         frame="bounds",

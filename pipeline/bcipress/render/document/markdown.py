@@ -26,6 +26,16 @@ class Grid(Widget):
         return [self]
 
 
+@dataclass
+class Lines(Widget):
+    """Items of plain text: the quick way to a Markdown list."""
+
+    items: Sequence[str]
+
+    def plain(self) -> list[Node]:
+        return [self]
+
+
 def escape(text: str) -> str:
     """Keep text from being read as markup."""
     return _SPECIAL.sub(_escaped, text)
@@ -58,12 +68,14 @@ class MarkdownWriter:
             if run:
                 yield self._paragraph(run)
                 run, after_list = [], False
-            is_list = isinstance(node, Element) and node.tag in ("ul", "ol", "dl")
+            is_list = node.tag in ("ul", "ol", "dl") if isinstance(node, Element) else isinstance(node, Lines)
             if is_list and after_list:
                 yield "<!-- -->"  # Without it, the two would be read as one list.
             after_list = is_list
             if isinstance(node, Grid):
                 yield _table([[escape(cell) for cell in row] for row in node.rows], [])
+            elif isinstance(node, Lines):
+                yield "\n".join([f"- {_guarded(escape(item))}" for item in node.items])
             elif isinstance(node, Element) and (block := self._block(node)):
                 yield block
         if run:
@@ -110,11 +122,7 @@ class MarkdownWriter:
         return ("\n\n" if loose else "\n").join(items)
 
     def _paragraph(self, run: Iterable[Node]) -> str:
-        lines = [line.strip() for line in self._inline(run).split("\n")]
-        return "\n".join(
-            f"{line[: found.end()]}\\{line[found.end() :]}" if (found := _OPENS_A_BLOCK.match(line)) else line
-            for line in lines
-        )
+        return "\n".join(map(_guarded, self._inline(run).split("\n")))
 
     def _inline(self, content: Iterable[Node], in_table: bool = False) -> str:
         written = ""
@@ -156,11 +164,16 @@ class MarkdownWriter:
         return re.sub(r"[\\()|]", r"\\\g<0>", href_from(self.address, href, self.base))
 
 
+def _guarded(line: str) -> str:
+    line = line.strip()
+    return f"{line[: found.end()]}\\{line[found.end() :]}" if (found := _OPENS_A_BLOCK.match(line)) else line
+
+
 def _opened(content: Iterable[Node]) -> Iterator[Node]:
     for node in content:
         if isinstance(node, Element) and not node.tag:
             yield from _opened(node.children)
-        elif isinstance(node, Widget) and not isinstance(node, Grid):
+        elif isinstance(node, Widget) and not isinstance(node, Grid | Lines):
             yield from _opened(node.plain())
         else:
             yield node

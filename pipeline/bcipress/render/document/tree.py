@@ -1,7 +1,6 @@
 """The tree that every page is made of. A string in it is always text, never markup."""
 
 import unicodedata
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeAlias
@@ -16,14 +15,14 @@ class Element:
     attributes: dict[str, str] = field(default_factory=dict)
 
 
-class Widget(ABC):
+class Widget:
     """A part that the theme lays out with a template of its own."""
 
     template: ClassVar[str]
 
-    @abstractmethod
     def plain(self) -> "list[Node]":
         """Return the same content in ordinary elements, for the Markdown copy."""
+        raise NotImplementedError
 
 
 Node: TypeAlias = str | Element | Widget

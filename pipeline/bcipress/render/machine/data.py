@@ -138,7 +138,8 @@ def _rows(published: Published) -> Iterator[_Row]:
 
 
 def _estimate_rows(kind: str, row: _Row, estimate: Estimate, method: str | None) -> Iterator[_Row]:
-    yield (row | {"kind": kind, "value": estimate.mean} | _interval(estimate, method))
+    own: _Row = {"kind": kind, "value": estimate.mean}
+    yield row | own | _interval(estimate, method)
     if found := estimate.shuffles:
         span: _Row = {"lowest_shuffle": found.lowest_replicate, "highest_shuffle": found.highest_replicate}
         yield {**row, "kind": "shuffles", "value": found.shuffled_mean, **span}

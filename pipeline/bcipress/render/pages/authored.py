@@ -8,10 +8,9 @@ from bcipress.render.content import directives
 from bcipress.render.content.draft import Draft
 from bcipress.render.content.parsing import Parser
 from bcipress.render.content.typed_figures import stale_figures
-from bcipress.render.document.tree import Page, nodes, section, text_of
+from bcipress.render.document.tree import Page, nodes, section
 from bcipress.render.report import credits
 from bcipress.render.report.cards import Card, small, tags
-from bcipress.render.report.claims import short_answer
 from bcipress.render.report.published import pick
 from bcipress.render.sources import Source
 
@@ -64,7 +63,9 @@ def authored_page(source: Source, draft: Draft) -> tuple[Page, Findings]:
         header.address, header.title, opening + body + closing, front.description, group, tags=tags(results)
     )
     answer = (
-        draft.answer or front.description or (text_of(short_answer(results[0])) if len(results) == 1 else "")
+        draft.answer
+        or front.description
+        or (draft.catalog.summary(results[0].result.id).card.answer if len(results) == 1 else "")
     )
     card = Card(header.address, header.title, answer, tags(results), draft.figure and small(draft.figure))
     return page, Findings(card, list(draft.results), draft.links, warnings)

@@ -22,7 +22,7 @@ from bcipress.render.report.cards import tags
 from bcipress.render.report.choice import Choice
 from bcipress.render.report.citing import cite
 from bcipress.render.report.claims import short_answer, verdict
-from bcipress.render.report.controls import control_findings
+from bcipress.render.report.controls import Controls
 from bcipress.render.report.figures import difference_figure, score_figures
 from bcipress.render.report.published import Published
 from bcipress.render.settings import SiteSettings
@@ -34,6 +34,7 @@ def result_page(
     published: Published, settings: SiteSettings, csv: str, topics: Links, same_cohort: Links
 ) -> Page:
     result, release, alone = published.result, published.release, [published]
+    controls = Controls(published)
     again = same_cohort and p(
         f"The same {published.people} are also in ",
         joined("; ", (link(*other) for other in same_cohort)),
@@ -42,10 +43,10 @@ def result_page(
     body = nodes(
         credits.measured_on(alone),
         credits.notices(alone),
-        notes.answer_box(p(short_answer(published))),
+        notes.answer_box(p(short_answer(published, controls))),
         notes.design(published),
         section("Scores", "scores", score_figures(alone), tables.score_table(alone)),
-        section("Against the controls", "controls", control_findings(published)),
+        section("Against the controls", "controls", controls.findings()),
         section("Paired differences", "differences", _differences(published)),
         section("Reading", "reading", result.reading and [p(result.reading), p(_OWN_WORDS, kind="aside")]),
         section(

@@ -17,6 +17,10 @@ class Axis:
     high: float
     ticks: list[tuple[float, str]]
 
+    @property
+    def placed_ticks(self) -> list[tuple[str, str]]:
+        return [(self.at(value), text) for value, text in self.ticks]
+
     def at(self, value: float) -> str:
         """Return how far along the axis a value lies, as a CSS or SVG percentage."""
         return f"{100 * (value - self.low) / (self.high - self.low):.2f}%"

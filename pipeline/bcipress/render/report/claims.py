@@ -4,7 +4,7 @@ from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Contrast
 from bcipress.render.document.tree import Node, joined, nodes, series
 from bcipress.render.report import wording
-from bcipress.render.report.controls import against_controls, clear_of_chance, others_not_separated, side_of
+from bcipress.render.report.controls import Controls, side_of
 from bcipress.render.report.published import Published
 from bcipress.render.report.wording import strong_number
 
@@ -30,7 +30,7 @@ def verdict(published: Published, contrast: Contrast, metric: str) -> str:
             )
 
 
-def short_answer(published: Published) -> list[Node]:
+def short_answer(published: Published, controls: Controls | None = None) -> list[Node]:
     """Answer from the first declared contrast and its decoder, never from whichever scored highest."""
     result = published.result
     declared = [
@@ -43,12 +43,8 @@ def short_answer(published: Published) -> list[Node]:
     sentences = [_score(published, arm), _against_chance(published, arm)]
     if declared:
         sentences.append(_difference(published, *declared[0], [each.id for each, _ in declared]))
-    sentences += [
-        against_controls(published, arm.id, failures_only=True),
-        others_not_separated(published, arm.id),
-        clear_of_chance(published),
-    ]
-    return joined(" ", sentences)
+    controls = controls or Controls(published)
+    return joined(" ", [*sentences, controls.failures(arm.id), controls.clear_of_chance()])
 
 
 def _score(published: Published, arm: Arm) -> list[Node] | str:

@@ -5,16 +5,16 @@ from enum import Enum
 
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Uncertain
-from bcipress.render.document.tree import Node, bullets, nodes, p, series
-from bcipress.render.report import wording
+from bcipress.render.document.tree import Node, p, series
 from bcipress.render.report.published import Published
+from bcipress.render.report.wording import capital
 
 TIE = 1e-9
 MOST_NAMED = 4
 
 
-class Standing(Enum):
-    """Each value words the evidence. Those that leave the decoder not separated come first."""
+class Failure(Enum):
+    """Why a decoder is not separated from a control."""
 
     PAIRED_BEHIND = "the paired interval lies on the control’s side of zero"
     BEHIND = "its interval lies {behind} the control’s score"
@@ -22,13 +22,18 @@ class Standing(Enum):
     OVERLAP = "the intervals overlap"
     HOLDS = "its interval includes the control’s score"
     NO_INTERVAL = "it has no interval that could show a separation"
-    PAIRED_AHEAD = "the paired interval puts {it} {ahead} {controls}"
-    AHEAD = "{its_interval} lies {ahead} that of {controls}"
-    AHEAD_OF_SCORE = "{its_interval} lies {ahead} the score of {controls}"
 
-    @property
-    def fails(self) -> bool:
-        return "{controls}" not in self.value
+
+class Lead(Enum):
+    """What shows a decoder to be ahead of a control."""
+
+    PAIRED = "the paired interval puts {it} {ahead} {controls}"
+    INTERVALS = "{its_interval} lies {ahead} that of {controls}"
+    SCORE = "{its_interval} lies {ahead} the score of {controls}"
+
+
+Standings = tuple[tuple[Failure | Lead, str], ...]
+"""One decoder's, each with a control's label."""
 
 
 def side_of(entry: Uncertain, level: float) -> int | None:
@@ -38,126 +43,114 @@ def side_of(entry: Uncertain, level: float) -> int | None:
     return (entry.interval_95[0] > level + TIE) - (entry.interval_95[1] < level - TIE)
 
 
-def standing(published: Published, decoder: Arm, control: Arm) -> Standing:
-    metric = published.result.metrics[0]
-    good = -1 if METRICS[metric].lower_is_better else 1
-    order = {(decoder.key, control.key): good, (control.key, decoder.key): -good}
-    for contrast in published.result.paired_contrasts.get(metric, []):
-        sign = (
-            order.get((contrast.arm[0], contrast.minus[0]))
-            if len(contrast.arm + contrast.minus) == 2
-            else None
-        )
-        if sign and (side := side_of(contrast, 0)) is not None:
-            return [Standing.PAIRED_BEHIND, Standing.PAIRED_SPANS, Standing.PAIRED_AHEAD][side * sign + 1]
-    own, other = decoder.estimates[metric], control.estimates[metric]
-    low, high = other.interval_95 or (other.mean, other.mean)
-    sides = {side_of(own, low), side_of(own, high)}
-    if None in sides:
-        return Standing.NO_INTERVAL
-    if sides == {good}:
-        return Standing.AHEAD if high - low >= TIE else Standing.AHEAD_OF_SCORE
-    if sides == {-good}:
-        return Standing.BEHIND
-    return Standing.OVERLAP if high - low >= TIE else Standing.HOLDS
+class Controls:
+    """Each decoder beside the controls of its own condition, in the primary metric."""
 
+    def __init__(self, published: Published) -> None:
+        self.published, result = published, published.result
+        self.metric = result.metrics[0]
+        self.good = -1 if METRICS[self.metric].lower_is_better else 1
+        self.controls = [arm for arm in result.arms if arm.role == "control"]
+        self._paired: dict[tuple[str, str], int] = {}
+        for contrast in reversed(result.paired_contrasts.get(self.metric, [])):
+            if len(pair := contrast.arm + contrast.minus) == 2 and (side := side_of(contrast, 0)) is not None:
+                self._paired |= {(pair[0], pair[1]): side, (pair[1], pair[0]): -side}
+        self.decoders: dict[str, list[tuple[Arm, Standings]]] = defaultdict(list)
+        for arm in (arm for arm in result.arms if arm.role == "decoder"):
+            beside = (each for each in self.controls if each.condition == arm.condition)
+            standings = tuple((self._standing(arm, each), published.label(each)) for each in beside)
+            self.decoders[arm.id].append((arm, standings))
 
-def against_controls(published: Published, arm_id: str, *, failures_only: bool = False) -> str:
-    """Word one decoder's standing. Conditions that come out alike share their sentences."""
-    entries = [arm for arm in published.result.arms if arm.id == arm_id and arm.role == "decoder"]
-    alike: dict[tuple[tuple[Standing, str], ...], list[Arm]] = defaultdict(list)
-    for entry in entries:
-        found = [
-            (standing(published, entry, each), published.label(each)) for each in _controls(published, entry)
-        ]
-        if found := [pair for pair in found if pair[0].fails or not failures_only]:
-            alike[tuple(found)].append(entry)
-    if failures_only and len(alike) > 1:
-        failed = [entry for arms in alike.values() for entry in arms]
-        controls = _quoted([label for found in alike for _, label in found], "or")
-        return (
-            f"{wording.capital(_where(published, failed, len(entries)))}“{published.label(entries[0])}” "
-            f"is not separated from at least one control: {controls}."
-        )
-    return " ".join(_sentences(published, arms, len(entries), found) for found, arms in alike.items())
+    def findings(self) -> list[Node]:
+        said = [self._worded(entries) for entries in self.decoders.values()]
+        return [p(text) for text in (*said, self.clear_of_chance()) if text] if any(said) else []
 
+    def failures(self, arm_id: str) -> str:
+        """Say briefly which controls one decoder is not separated from, and name the others that fail."""
+        failed = {
+            name: [(arm, found) for arm, standings in entries if (found := _failures(standings))]
+            for name, entries in self.decoders.items()
+        }
+        own = failed.pop(arm_id, [])
+        if len({found for _, found in own}) > 1:
+            where, name = self._where([arm for arm, _ in own]), self.published.label(own[0][0])
+            controls = _quoted([label for _, found in own for _, label in found], "or")
+            said = capital(f"{where}“{name}” is not separated from at least one control: {controls}.")
+        else:
+            said = self._worded(own)
+        if others := [self.published.label(found[0][0]) for found in failed.values() if found]:
+            verb = "is" if len(set(others)) == 1 else "are each"
+            said += f" {_quoted(others)} {verb} not separated from at least one control."
+        return said.lstrip()
 
-def control_findings(published: Published) -> list[Node]:
-    decoders = dict.fromkeys(arm.id for arm in published.result.arms if arm.role == "decoder")
-    findings = bullets(filter(None, (against_controls(published, name) for name in decoders)))
-    return nodes(findings, p(said) if findings and (said := clear_of_chance(published)) else None)
+    def clear_of_chance(self) -> str:
+        """Say which controls find something, or less than nothing, by themselves."""
+        if (chance := self.published.result.chance.get(self.metric)) is None:
+            return ""
+        said = []
+        for side, meaning in ((1, "above"), (-1, "below")):
+            if clear := [arm for arm in self.controls if side_of(arm.estimates[self.metric], chance) == side]:
+                names = _few([self.published.name(arm) for arm in clear], "and")
+                subject = f"control {names} itself lies" if len(clear) == 1 else f"controls {names} lie"
+                said.append(
+                    f"The {subject} {meaning} chance, so chance alone is not the level to compare with."
+                )
+        return " ".join(said)
 
-
-def others_not_separated(published: Published, arm_id: str) -> str:
-    labels = [
-        published.label(arm)
-        for arm in published.result.arms
-        if arm.role == "decoder" and arm.id != arm_id
-        if any(standing(published, arm, control).fails for control in _controls(published, arm))
-    ]
-    if not labels:
-        return ""
-    verb = "is" if len(set(labels)) == 1 else "are each"
-    return f"{_quoted(labels)} {verb} not separated from at least one control."
-
-
-def clear_of_chance(published: Published) -> str:
-    """Say which controls find something, or less than nothing, by themselves."""
-    result, metric = published.result, published.result.metrics[0]
-    if metric not in result.chance:
-        return ""
-    said = []
-    for side, meaning in ((1, "above"), (-1, "below")):
-        clear = [
-            arm
-            for arm in result.arms
-            if arm.role == "control" and side_of(arm.estimates[metric], result.chance[metric]) == side
-        ]
-        if clear:
-            names = _few([published.name(arm) for arm in clear], "and")
-            subject = f"The control {names} itself lies" if len(clear) == 1 else f"The controls {names} lie"
-            said.append(f"{subject} {meaning} chance, so chance alone is not the level to compare with.")
-    return " ".join(said)
-
-
-def _controls(published: Published, decoder: Arm) -> list[Arm]:
-    return [
-        arm for arm in published.result.arms if arm.role == "control" and arm.condition == decoder.condition
-    ]
-
-
-def _sentences(
-    published: Published, arms: list[Arm], entries: int, found: tuple[tuple[Standing, str], ...]
-) -> str:
-    lower = METRICS[published.result.metrics[0]].lower_is_better
-    where, name = _where(published, arms, entries), f"“{published.label(arms[0])}”"
-    failures: list[str] = []
-    successes: list[str] = []
-    for kind in Standing:
-        if labels := [label for each, label in found if each is kind]:
-            named = failures or successes
-            said = kind.value.format(
-                ahead="below" if lower else "above",
-                behind="above" if lower else "below",
-                it="it" if named else name,
-                its_interval="its interval" if named else f"the interval of {name}",
-                controls=_quoted(labels),
+    def _standing(self, decoder: Arm, control: Arm) -> Failure | Lead:
+        if (side := self._paired.get((decoder.key, control.key))) is not None:
+            return (
+                Lead.PAIRED if side == self.good else Failure.PAIRED_BEHIND if side else Failure.PAIRED_SPANS
             )
-            if kind.fails:
-                failures.append(f"{_quoted(labels, 'or')} ({said})")
-            else:
-                successes.append(said)
-    if failures:
-        successes.insert(0, f"{name} is not separated from {', nor from '.join(failures)}")
-    return " ".join(f"{wording.capital(said)}." for said in [where + successes[0], *successes[1:]])
+        own, other = decoder.estimates[self.metric], control.estimates[self.metric]
+        low, high = other.interval_95 or (other.mean, other.mean)
+        sides = {side_of(own, low), side_of(own, high)}
+        if None in sides:
+            return Failure.NO_INTERVAL
+        if sides == {self.good}:
+            return Lead.INTERVALS if high - low >= TIE else Lead.SCORE
+        if sides == {-self.good}:
+            return Failure.BEHIND
+        return Failure.OVERLAP if high - low >= TIE else Failure.HOLDS
+
+    def _worded(self, entries: list[tuple[Arm, Standings]]) -> str:
+        """Word one decoder's standings. Conditions that come out alike share their sentences."""
+        alike = defaultdict(list)
+        for arm, standings in entries:
+            if standings:
+                alike[standings].append(arm)
+        return " ".join(self._sentences(self._where(arms), arms[0], found) for found, arms in alike.items())
+
+    def _sentences(self, where: str, arm: Arm, standings: Standings) -> str:
+        name = f"“{self.published.label(arm)}”"
+        ahead, behind = ("above", "below")[:: self.good]
+        by_kind = defaultdict(list)
+        for kind, label in standings:
+            by_kind[kind].append(label)
+        failures = [
+            f"{_quoted(labels, 'or')} ({kind.value.format(behind=behind)})"
+            for kind, labels in by_kind.items()
+            if isinstance(kind, Failure)
+        ]
+        said = [f"{name} is not separated from {', nor from '.join(failures)}"] if failures else []
+        for kind, labels in by_kind.items():
+            if isinstance(kind, Lead):
+                it, its_interval = ("it", "its interval") if said else (name, f"the interval of {name}")
+                said.append(
+                    kind.value.format(it=it, its_interval=its_interval, ahead=ahead, controls=_quoted(labels))
+                )
+        return " ".join(f"{capital(text)}." for text in [where + said[0], *said[1:]])
+
+    def _where(self, arms: list[Arm]) -> str:
+        conditions = self.published.conditions
+        if len(arms) == len(conditions) > 1:
+            return "in every condition, "
+        labels = [conditions[arm.condition].label for arm in arms if arm.condition]
+        return f"in {_quoted(labels)}, " if labels else ""
 
 
-def _where(published: Published, arms: list[Arm], entries: int) -> str:
-    if not arms[0].condition:
-        return ""
-    if len(arms) == entries == len(published.conditions) > 1:
-        return "in every condition, "
-    return f"in {_quoted([published.conditions[arm.condition or ''].label for arm in arms])}, "
+def _failures(standings: Standings) -> Standings:
+    return tuple(each for each in standings if isinstance(each[0], Failure))
 
 
 def _quoted(labels: list[str], last: str = "and") -> str:

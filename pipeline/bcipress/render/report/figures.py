@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from bcipress.errors import InputError
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Contrast, Uncertain
 from bcipress.release.numbers import Format
-from bcipress.render.document.tree import Element, Node, Widget, counted, el, p, sentence, series
+from bcipress.render.document.markdown import Lines
+from bcipress.render.document.tree import Node, Widget, counted, el, p, sentence, series
 from bcipress.render.report import wording
 from bcipress.render.report.axis import Axis, axis_around
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.credits import source_line
+from bcipress.render.report.marks import strip
 from bcipress.render.report.published import Published, require_one_protocol
 
 CROSS = "Cross: after shuffling the training labels; that range is not an interval."
@@ -42,13 +46,26 @@ class Figure(Widget):
     axis: Axis
     axis_title: str
     line: float | None
+    condition: str = ""
+    """Heads a figure that shows one condition of several."""
+
+    @property
+    def full_title(self) -> str:
+        return f"{sentence(self.condition)} {self.title}" if self.condition else self.title
 
     def plain(self) -> list[Node]:
-        rows: list[Node] = [
-            Element("li", [f"{label}{note and f' ({note})'}: {value}{detail and f' ({detail})'}"])
-            for label, note, value, detail, *_ in self.rows
+        rows = [
+            f"{row.label}{row.note and f' ({row.note})'}: {row.value}{row.detail and f' ({row.detail})'}"
+            for row in self.rows
         ]
-        return [p(el("strong", self.title), f" {self.legend} ", self.source), Element("ul", rows)]
+        return [p(el("strong", self.full_title), f" {self.legend} ", self.source), Lines(rows)]
+
+    @property
+    def drawn(self) -> list[tuple[str, str, str, str, str, Markup]]:
+        return [
+            (*row[:4], row.mark, strip(self.axis, row.mark, row.mean, row.interval, self.line))
+            for row in self.rows
+        ]
 
 
 def score_figures(results: Sequence[Published], choice: Choice = DEFAULTS) -> list[Figure]:
@@ -167,13 +184,13 @@ def _score_figure(
     measure = wording.capital(first.measure(metric))
     title = f"{measure} of “{choice.label(first, first_arm)}”" if by_condition else measure
     title = choice.title or f"{title}, scored in {first.result.design.held_out}"
-    if len(conditions) == 1 and first_arm.condition:
-        title = f"{choice.condition_label(first, first_arm.condition)}. {title}"
+    only = first_arm.condition if len(conditions) == 1 else None
+    head = choice.condition_label(first, only) if only else ""
     legend = _legend(first, wording.average(first), rows, reason, line_means) + wording.direction(metric)
     if len(marks) > 1:
         legend += " Shape and colour mark the group that is named under each label."
     axis = axis_around(_extent(rows, line), first.format(metric))
-    return Figure(sentence(title), legend, source_line(results), rows, axis, measure, line)
+    return Figure(sentence(title), legend, source_line(results), rows, axis, measure, line, head)
 
 
 def _shuffle_rows(entries: list[tuple[Published, Arm]], metric: str, choice: Choice) -> list[Row]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Arm, Audit, Contrast, Publisher, Reference, Release
+from bcipress.release.model import Arm, Audit, Contrast, Encoder, Publisher, Reference, Release
 from bcipress.release.numbers import Format, format_number
 from bcipress.render.document.tree import (
     Content,
@@ -91,13 +91,18 @@ def method(published: Published) -> Element:
     counts = "; ".join(f"{name}: {count:,}" for name, count in cohort.counts.items())
     left_out = "; ".join(f"{reason}: {count:,}" for reason, count in cohort.exclusions.items())
     described = [(each.label, each.description) for each in result.conditions]
-    described += [(published.label(arm), _described(arm)) for arm in result.arms]
+    described += [(published.label(arm), arm.description) for arm in result.arms if arm.description]
+    listed = bullets(
+        [el("strong", sentence(label)), " ", text] for label, text in dict.fromkeys(described) if text
+    )
+    encoders = distinct(arm.encoder for arm in result.arms if arm.encoder)
     parts = nodes(
         lead("Design", result.design.description),
         [lead(note.topic, note.text) for note in result.method],
-        bullets(
-            [el("strong", sentence(label)), " ", text] for label, text in dict.fromkeys(described) if text
-        ),
+        [p(el("strong", "Conditions and arms:" if result.conditions else "Arms:")), listed]
+        if listed
+        else None,
+        [lead("Network", _network(encoder)) for encoder in encoders],
         lead("Cohort", " ".join(map(sentence, cohort.notes))) if cohort.notes else None,
         lead("Counts", sentence(wording.capital(counts))) if counts else None,
         lead("Left out", sentence(wording.capital(left_out))) if left_out else None,
@@ -108,20 +113,16 @@ def method(published: Published) -> Element:
     return el("div", parts, kind="method")
 
 
-def _described(arm: Arm) -> str:
-    said = [arm.description or ""]
-    if encoder := arm.encoder:
-        size = f", {encoder.parameters:,} parameters" if encoder.parameters else ""
-        weights = RANDOM_WEIGHTS if encoder.weights == "random" else "pretrained weights"
-        digest = f" (SHA-256 {encoder.weights_sha256})" if encoder.weights_sha256 else ""
-        said.append(f"Network: {encoder.name}{size}, with {weights}{digest}")
-        if encoder.channels_left_out:
-            said.append(f"Channels that it cannot take: {', '.join(encoder.channels_left_out)}")
-        if encoder.weights == "pretrained":
-            said.append(
-                f"Overlap with its pretraining data: {encoder.pretraining_overlap or 'not established'}"
-            )
-    return " ".join(sentence(part) for part in said if part)
+def _network(encoder: Encoder) -> list[Node]:
+    size = f", of {encoder.parameters:,} parameters" if encoder.parameters else ""
+    weights = RANDOM_WEIGHTS if encoder.weights == "random" else "pretrained weights"
+    left_out, overlap = encoder.channels_left_out, encoder.pretraining_overlap or "not established"
+    return nodes(
+        f"{encoder.name}{size}, with {weights}",
+        [" (SHA-256 ", el("code", encoder.weights_sha256), ")"] if encoder.weights_sha256 else None,
+        f". It cannot take {series(left_out)}." if left_out else ".",
+        f" Overlap with its pretraining data: {sentence(overlap)}" * (encoder.weights == "pretrained"),
+    )
 
 
 def limits(results: Sequence[Published]) -> list[Node]:

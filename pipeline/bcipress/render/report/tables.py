@@ -20,8 +20,8 @@ from bcipress.render.report.published import Published, require_one_protocol
 class Cell(NamedTuple):
     text: str
     note: str = ""
-    is_interval: bool = False
-    """The caption says so once; a screen reader and the Markdown copy say it in each cell."""
+    kind: str = ""
+    """What the note is, if it holds bounds: an `interval` or a `range`."""
 
 
 NOTHING = Cell("—")
@@ -46,8 +46,8 @@ class Table(Widget):
                 grid.append([name] + [""] * (len(self.columns) - 1))
             grid += [
                 [
-                    f"{text} ({f'{wording.INTERVAL} ' * spans}{note})" if note else text
-                    for text, note, spans in row
+                    f"{text} ({f'{wording.INTERVAL} ' * (kind == 'interval')}{note})" if note else text
+                    for text, note, kind in row
                 ]
                 for row in rows
             ]
@@ -92,8 +92,9 @@ def score_table(results: Sequence[Published], choice: Choice = DEFAULTS) -> Tabl
         legend.append(f"Chance is {series(chances)}.")
     if shuffled:
         legend.append(
-            f"The last column gives mean {METRICS[metrics[0]].name} over {series(map(str, replicates), 'or')} "
-            "shuffles of the training labels; their range is not an interval."
+            f"The last column gives mean {METRICS[metrics[0]].name} over "
+            f"{series(map(str, replicates), 'or')} shuffles of the training labels; "
+            "their range is not an interval."
         )
     subject = wording.capital(first.measure(metrics[0])) if len(metrics) == 1 else "Scores by metric"
     title = choice.title or f"{subject}, scored in {first.result.design.held_out}"
@@ -107,17 +108,24 @@ def _by_metric(
     chosen: list[tuple[Published, list[Arm]]], metrics: list[str], choice: Choice, reason: str, shuffled: bool
 ) -> tuple[list[str], list[tuple[str, Rows]]]:
     groups: dict[tuple[str, str], Rows] = {}
+    everything = [arm for _, arms in chosen for arm in arms]
+    by_condition = len(chosen) == 1 < len(everything) and len({arm.id for arm in everything}) == 1
     for each, arms in chosen:
         configuration = (each.result.configuration or each.result.title) if len(chosen) > 1 else ""
         for arm in arms:
-            row = [Cell(choice.label(each, arm), choice.note(arm))]
-            row += [_score(each, arm, metric, reason) for metric in metrics]
+            label = choice.label(each, arm)
             condition = choice.condition_label(each, arm.condition) if arm.condition else ""
+            if by_condition:
+                label, condition = condition, label
+            row = [Cell(label, choice.note(arm)), *(_score(each, arm, metric, reason) for metric in metrics)]
             name = " · ".join(filter(None, [configuration, condition]))
             groups.setdefault((each.result.id, name), []).append(row)
             if shuffled:
                 row.append(_shuffles(each, arm, metrics[0]))
-    columns = ["Arm", *(wording.capital(chosen[0][0].measure(metric)) for metric in metrics)]
+    columns = [
+        "Condition" if by_condition else "Arm",
+        *(wording.capital(chosen[0][0].measure(metric)) for metric in metrics),
+    ]
     return columns + ["Shuffled labels"] * shuffled, [(name, rows) for (_, name), rows in groups.items()]
 
 
@@ -251,7 +259,7 @@ def _score(published: Published, arm: Arm, metric: str, reason: str) -> Cell:
 
 def _estimate(value: float, entry: Uncertain, shown: Format, reason_in_caption: str) -> Cell:
     if entry.interval_95:
-        return Cell(shown.value(value), shown.span(*entry.interval_95), True)
+        return Cell(shown.value(value), shown.span(*entry.interval_95), "interval")
     return Cell(shown.value(value), "" if reason_in_caption else wording.no_interval(entry))
 
 
@@ -259,7 +267,7 @@ def _shuffles(published: Published, arm: Arm, metric: str) -> Cell:
     if not ((estimate := arm.estimates.get(metric)) and (shuffles := estimate.shuffles)):
         return NOTHING
     shown = published.format(metric)
-    return Cell(shown.value(shuffles.shuffled_mean), wording.shuffle_range(shuffles, shown))
+    return Cell(shown.value(shuffles.shuffled_mean), wording.shuffle_range(shuffles, shown), "range")
 
 
 def _count(count: int | None) -> Cell:
