@@ -9,6 +9,7 @@ import pytest
 from scipy.signal import resample_poly
 
 from bcipress.errors import InputError
+from benchmarks.adaptation import random_labram
 from deep_examples import encoder, planted
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("torch")]
@@ -64,6 +65,13 @@ def test_labram_is_the_mean_of_braindecodes_patch_tokens(torch, labram):
     assert (network.weights, network.channels_left_out) == ("pretrained", ["ECG"])
     assert network.weights_sha256 == hashlib.sha256(file.read_bytes()).hexdigest()
     assert network.pretraining_overlap == "not established"
+
+
+def test_long_sequences_take_fused_attention_to_the_same_answer(torch):
+    model, (windows, _) = random_labram(seconds=15), planted(2, ("C3", "C4", "Cz", "O1", "O2"), seconds=15)
+    tokens = model(torch.tensor(windows.signals / 100).float(), True, ch_names=list(windows.channels))
+    ours = encoder(name="labram", weights="random").extract(windows)
+    np.testing.assert_allclose(ours, tokens.mean(1).detach(), atol=1e-5)
 
 
 def test_eegpt_averages_two_patches_whatever_order_of_channels_was_saved(torch, eegpt):

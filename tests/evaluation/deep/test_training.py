@@ -79,7 +79,7 @@ def test_lora_starts_as_nothing_then_changes_the_output_and_equals_its_merged_we
     merged = deepcopy(braindecodes).requires_grad_(False)
     for block, update in zip(merged.blocks, learner.trained, strict=True):
         assert update.up.any()
-        block.attn.qkv.weight += 8 / 4 * (update.up @ update.down).detach()
+        block.attn.qkv.weight += 8 / 4 * (update.up.T @ update.down).detach()
     tokens = merged(torch.tensor(windows.signals[:6] / 100).float(), True, ch_names=list(windows.channels))
     np.testing.assert_allclose(adapted, tokens.mean(1), atol=1e-5)
 
