@@ -100,6 +100,8 @@ def _predictions(data: Path, pattern: str, study_id: str) -> Iterator[str]:
             "\n[scoring]",
             pair("metrics", ["balanced_accuracy", *further], "the first is the primary one"),
         )
+    else:
+        yield from ("\n[scoring]", pair("metrics", ["equal_axis_mae" if values.targets[1:] else "mae"]))
     yield from _arms(rows, predictions.TRIAL)
 
 

@@ -37,10 +37,10 @@ def infer_pattern(names: Sequence[str]) -> str:
 
 
 def _joined(columns: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
-    """Make one field of neighbours that both vary, such as the letters and digits of `AB12`."""
+    """Make one field of neighbours that both vary, as in `AB12`, but not of `01T`: a person and a session."""
     joined: list[tuple[str, ...]] = []
     for column in columns:
-        if joined and _varies(joined[-1]) and _varies(column):
+        if joined and _varies(joined[-1]) and _varies(column) and not joined[-1][0].isdigit():
             joined[-1] = tuple(map(str.__add__, joined[-1], column))
         else:
             joined.append(column)
@@ -82,9 +82,9 @@ def _pattern_of(columns: list[tuple[str, ...]]) -> str:
         if not is_field[at]:
             pattern += re.sub("[{}]", "*", column[0])
             continue
-        # A letter that follows a field might also be found inside it.
+        # What follows a field is another field, or a letter that may also be found inside one.
         follows = columns[at + 1][0].casefold()
-        inside = any(follows in value.casefold() for other in columns for value in other if _varies(other))
+        inside = any(follows in value.casefold() for other in columns if _varies(other) for value in other)
         pattern += f"{{{name_of[identity]}{':d' if inside and ''.join(column).isdigit() else ''}}}"
     return pattern
 

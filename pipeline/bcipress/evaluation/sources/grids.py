@@ -2,7 +2,9 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -46,12 +48,16 @@ def read_grid(path: Path, fit: Fit) -> tuple[pl.DataFrame, str]:
 def _decoded(content: bytes, path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    # A table is not prose, so no amount of punctuation should count against an encoding.
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    # A table is not prose, so its punctuation counts against no encoding, and valid UTF-8 is UTF-8.
+    matches = from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None or "\0" in (text := str(match)):
         raise InputError(
             f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
         )
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -95,10 +101,8 @@ def _workbook(content: bytes, path: Path, fit: Fit) -> pl.DataFrame:
 
     try:
         book = fastexcel.read_excel(content)
-        sheets = {
-            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for name in book.sheet_names
-        }
+        load = partial(book.load_sheet, header_row=None, skip_rows=0)
+        sheets = {name: load(name, dtypes="string").to_polars() for name in book.sheet_names}
     except fastexcel.FastExcelError as error:
         raise InputError(f"{path}: this workbook cannot be read: {str(error).splitlines()[0]}") from None
     best = {
@@ -112,7 +116,15 @@ def _workbook(content: bytes, path: Path, fit: Fit) -> pl.DataFrame:
     rivals = [other for other in best if best[other][0] == best[name][0] and best[name][0][0]]
     if len(rivals) > 1:
         raise InputError(f"{path}: the sheets {some(rivals)} each hold such a table. Give each its own file.")
-    return sheets[name].with_row_index(LINE, 1).slice(best[name][1])
+    cells = pl.DataFrame(list(map(_in_full, sheets[name], load(name, dtypes="float").to_polars())))
+    cells = cells.select(pl.all().str.normalize("NFC").str.replace_all("\xa0", " "))
+    return cells.with_row_index(LINE, 1).slice(best[name][1])
+
+
+def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """As text, fastexcel rounds to nine decimals, which would tie probabilities near 0 and 1."""
+    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return numbers.cast(pl.String).zip_with(rounded, text)
 
 
 def _best_row(rows: Iterable[Sequence[str | None]], fit: Fit) -> tuple[tuple[int, ...], int]:

@@ -118,7 +118,8 @@ def _expression(pattern: str, lazily: str) -> re.Pattern[str]:
             parts.append(f"(?P={name})")
         elif name:
             seen.add(name)
-            parts.append(f"(?P<{name}>{_SHAPES.get(shape, f'[^/]{{{shape}}}')}{lazily})")
+            whole_number = "(?![0-9])" if shape == "d" else ""
+            parts.append(f"(?P<{name}>{_SHAPES.get(shape, f'[^/]{{{shape}}}')}{lazily}){whole_number}")
         else:
             parts.append({"**/": "(?:[^/]+/)*", "*": f"[^/]*{lazily}"}.get(token[0], re.escape(token[0])))
     return re.compile("".join(parts), re.IGNORECASE)

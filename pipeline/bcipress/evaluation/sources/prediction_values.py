@@ -39,6 +39,7 @@ VALUES: Roles = {
     "score": ("score", "y_score", "probability", "proba", "prob", "y_proba", "y_prob", "decision", "logit"),
 }
 MAX_CLASSES = 1000
+_FRACTION = r"^[-−]?[0-9., ]*[.,][0-9]*[1-9]"
 _BY_CLASS = (*VALUES["score"], "p")
 _BY_TARGET = (("truth", "predicted"), ("true", "pred"), ("true", "predicted"), ("y_true", "y_pred"))
 
@@ -79,13 +80,12 @@ def target_columns(table: Table) -> dict[str, tuple[str, str]]:
 
 
 def _look_continuous(frame: pl.DataFrame) -> bool:
-    """Classes may be fractions too, such as 8.57 Hz, but then every prediction is one of them."""
-    true, predicted = (
-        frame[name].unique().str.replace(",", ".").cast(pl.Float64, strict=False)
-        for name in VALUES
-        if name != "score"
-    )
-    return not true.has_nulls() and bool((true % 1 != 0).any()) and not predicted.is_in(true.implode()).all()
+    """Classes may be fractions, such as 8.57 Hz, but then predictions are among them."""
+    if not frame["predicted"].head(1000).str.contains(_FRACTION).any():
+        return False
+    true, predicted = frame["truth"].unique(), frame["predicted"].unique()
+    new = predicted.str.contains(_FRACTION) & ~predicted.is_in(true.implode())
+    return len(true) > 2 and 2 * new.sum() > len(predicted)
 
 
 def _continuous(rows: Rows, pairs: dict[str, tuple[str, str]]) -> Values:

@@ -15,7 +15,14 @@ from bcipress.evaluation.protocol import Protocol
 from bcipress.evaluation.scoring.cohort import complete_people, why_incomplete
 from bcipress.evaluation.scoring.records import Predictions, Truth
 from bcipress.evaluation.sources.prediction_values import VALUES, Values, read_values
-from bcipress.evaluation.sources.result_arms import KEY, Naming, as_seeds, seed_mismatch, seeds_of
+from bcipress.evaluation.sources.result_arms import (
+    KEY,
+    Naming,
+    as_seeds,
+    refuse_sparse,
+    seed_mismatch,
+    seeds_of,
+)
 from bcipress.evaluation.sources.result_rows import IDENTITY, Rows
 from bcipress.evaluation.sources.result_settings import PredictionFiles
 from bcipress.evaluation.sources.tables import Roles, header_key
@@ -55,19 +62,7 @@ def read_predictions(study: Study, data: Path) -> tuple[Protocol, Truth, list[Pr
         raise_any(naming.mismatches(rows, arms, TRIAL))
 
     everyone = Truth(_trials(rows, first), values.truth[first], values.classes, values.targets)
-    complete = complete_people(everyone, [each.rows for each in predictions])
-    present = np.all(
-        [np.isin(np.arange(len(complete)), everyone.person[each.rows]) for each in predictions], axis=0
-    )
-    exclusions = {
-        f"{study.people} who lack an arm or a condition": int((~present).sum()),
-        why_incomplete(everyone, study.people): int((present & ~complete).sum()),
-    }
-    if not complete.any():
-        raise InputError(
-            f"{rows.name}: nobody can be scored, because all are "
-            f"{max(exclusions, key=exclusions.__getitem__)}."
-        )
+    complete, exclusions = _cohort(study, rows, everyone, predictions)
     truth, predictions = _only(everyone, predictions, complete[everyone.person])
 
     what = f"Classes: {listed(truth.classes)}." if truth.classes else f"Targets: {listed(truth.targets)}."
@@ -86,7 +81,7 @@ def read_predictions(study: Study, data: Path) -> tuple[Protocol, Truth, list[Pr
         trials=len(truth.values) if countable else None,
         conditions=naming.published_conditions(arms),
         counts=_class_counts(truth, study.people) if countable else {},
-        exclusions={reason: count for reason, count in exclusions.items() if count},
+        exclusions=exclusions,
         method=[
             Note(topic="Predictions", text=f"The authors supplied one prediction for each trial. {what}")
         ],
@@ -193,6 +188,26 @@ def _predictions(key: str, own: Ints, rows: Rows, values: Values, trial: Ints) -
     # Seeds that dealt their folds differently have no folds in common.
     shared = folds[0] * (folds == folds[0]).all()
     return Predictions(key, trial[places[0]], shared, values.predicted[places], scores, as_seeds(seeds))
+
+
+def _cohort(
+    study: Study, rows: Rows, truth: Truth, predictions: list[Predictions]
+) -> tuple[Bools, dict[str, int]]:
+    """Return who can be scored, and how many cannot by reason."""
+    covered = {
+        each.key: np.bincount(truth.person[each.rows], minlength=len(truth.people)) > 0
+        for each in predictions
+    }
+    present = np.all(list(covered.values()), axis=0)
+    refuse_sparse(rows, {key: int(own.sum()) for key, own in covered.items()}, int(present.sum()))
+    complete, reason = (
+        complete_people(truth, [each.rows for each in predictions]),
+        why_incomplete(truth, study.people),
+    )
+    if not complete.any():
+        raise InputError(f"{rows.name}: all are {reason} ({some(truth.classes)}), so nobody can be scored.")
+    counts = {f"{study.people} who lack an arm or a condition": ~present, reason: present & ~complete}
+    return complete, {why: int(who.sum()) for why, who in counts.items() if who.any()}
 
 
 def _only(truth: Truth, predictions: list[Predictions], kept: Bools) -> tuple[Truth, list[Predictions]]:

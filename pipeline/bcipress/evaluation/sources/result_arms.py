@@ -11,7 +11,7 @@ from typing import Self
 
 import polars as pl
 
-from bcipress.errors import raise_any, suggest
+from bcipress.errors import InputError, raise_any, suggest
 from bcipress.evaluation.names import naturally_sorted
 from bcipress.evaluation.scoring.contrasts import resolve_contrasts
 from bcipress.evaluation.scoring.records import Seeds
@@ -158,6 +158,18 @@ class Naming:
                             "Contrasted arms must cover the same people and trials."
                         )
                         break
+
+
+def refuse_sparse(rows: Rows, people: dict[str, int], common: int) -> None:
+    """A result has one cohort, so a misspelt or barely run arm would take nearly everyone out of it."""
+    if 2 * common < (everyone := rows.frame["person"].n_unique()):
+        fewest = min(people, key=people.__getitem__)
+        raise InputError(
+            f"{rows.at(rows.frame[KEY].index_of(fewest) or 0)}: "
+            f"{fewest!r} covers {people[fewest]} of {everyone} people, "
+            f"and only {common} have every arm and condition. "
+            "Mend its name if that is misspelt, or else delete its rows."
+        )
 
 
 def seeds_of(rows: Rows, key: str) -> list[str]:

@@ -47,11 +47,10 @@ class Rows:
     ) -> Self:
         """Read every file. `value` is the role that `arm_columns` hold."""
         named = {role: [header] for role, header in columns.items()}
-        taken = {header.casefold() for header in [*columns.values(), *source.arm_columns]}
-        usual = {
-            role: [name for name in names if name not in taken] or [f"{role}?"]
-            for role, names in roles.items()
-        }
+        # A column that is named as `run`, because it restarts the trials, still is the fold or condition.
+        taken = {header.casefold() for role, header in columns.items() if role != "run"}
+        taken |= {header.casefold() for header in source.arm_columns}
+        usual = {role: [name for name in names if name not in taken] for role, names in roles.items()}
         wide = {f"{value} of {arm}": [arm] for arm in source.arm_columns}
         tables = [
             _one_file(file, usual | named | wide, [*named, *wide], value)
@@ -61,7 +60,7 @@ class Rows:
         for role in [*IDENTITY.keys() - {"seed"}, "trial"]:
             if any(role in table.headers for table in tables):
                 for table in tables:
-                    table.demand({role: roles[role][0]}, " Other files have one.")
+                    table.demand({role: role}, " Other files have one.")
         parts = (table.rows.with_columns(pl.lit(number).alias(FILE)) for number, table in enumerate(tables))
         rows = cls(tables, pl.concat(parts, how="diagonal", rechunk=True).with_row_index(ROW))
         rows = rows.with_plain("person", "seed", "session", "run", "fold")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from bcipress.errors import InputError, raise_any, some, suggest
+from bcipress.errors import InputError, raise_any
 from bcipress.evaluation.arrays import Floats
 from bcipress.evaluation.names import naturally_sorted, numbered
 from bcipress.evaluation.protocol import Protocol
@@ -21,13 +21,13 @@ from bcipress.evaluation.sources.result_arms import (
     KEY,
     Naming,
     as_seeds,
-    ids_for,
+    refuse_sparse,
     seed_mismatch,
     seeds_of,
-    slug,
 )
 from bcipress.evaluation.sources.result_rows import HINT, IDENTITY, Rows
 from bcipress.evaluation.sources.result_settings import ScoreFiles
+from bcipress.evaluation.sources.score_datasets import credits_for
 from bcipress.evaluation.sources.tables import Roles
 from bcipress.evaluation.study import ScoredDataset, Study
 from bcipress.release.metrics import METRICS
@@ -63,7 +63,7 @@ def read_scores(study: Study, data: Path) -> list[tuple[Protocol, Scores]]:
         )
     naming, rows = Naming.of(study, score_rows(study.scores, data))
     rows.refuse_repeats("dataset", "person", "arm", "condition", "seed", *_PARTS)
-    datasets = _datasets(study, rows)
+    datasets = credits_for(study, rows)
     results = []
     problems: list[str] = []
     for name, dataset in datasets.items():
@@ -86,43 +86,6 @@ def score_rows(source: ScoreFiles, data: Path) -> Rows:
     return Rows.read(source, data, ROLES, {str(role): name for role, name in source.columns.items()}, "score")
 
 
-def _datasets(study: Study, rows: Rows) -> dict[str, ScoredDataset]:
-    """Return the credit for each dataset, by its name in the file."""
-    names = naturally_sorted(rows.frame["dataset"].unique()) if rows.present("dataset") else [""]
-    if names == [""] and study.datasets:
-        if len(study.datasets) == 1:
-            return {"": study.datasets[0]}
-        rows.tables[0].demand({"dataset": "dataset"}, HINT)
-    ids = ids_for(names, "dataset")
-    found: dict[str, ScoredDataset] = {}
-    problems = []
-    for index, entry in enumerate(study.datasets):
-        spellings = {slug(entry.id).replace("-", ""), slug(entry.name).replace("-", "")} - {""}
-        own = [name for name in names if name == entry.name or ids[name] == entry.id]
-        own += [name for name in names if slug(name).replace("-", "") in spellings]
-        if not own or own[0] in found:
-            cause = (
-                f"{own[0]!r} is listed twice."
-                if own
-                else f"the file has no dataset {entry.id!r}. {suggest(entry.id, ids.values())}"
-            )
-            problems.append(f"{study.at('datasets', index)}: {cause}")
-        else:
-            found[own[0]] = entry
-    for name in (name for name in names if name not in found):
-        if not study.dataset:
-            problems.append(
-                f"{study.at('datasets')}: {name!r} is in {rows.name}, but has no entry here to credit it."
-            )
-        else:
-            own_name = {"id": ids[name], "name": name} if len(names) > 1 else {}
-            found[name] = ScoredDataset.model_validate(dict(study.dataset) | own_name)
-    if len({entry.id for entry in found.values()}) < len(found):
-        problems.append(f"{study.at('datasets')}: two datasets have one id.")
-    raise_any(problems)
-    return found
-
-
 def _result(
     study: Study, naming: Naming, rows: Rows, dataset: ScoredDataset, several: bool
 ) -> tuple[Protocol, Scores]:
@@ -143,10 +106,11 @@ def _result(
 
     cover = rows.frame.group_by("person").agg(pl.col(KEY).n_unique())
     people = naturally_sorted(cover.filter(pl.col(KEY) == len(arms))["person"])
-    if not people:
-        raise InputError(
-            f"{rows.name}: nobody has a score under every one of {some(arm.key for arm in arms)}."
-        )
+    refuse_sparse(
+        rows,
+        dict(rows.frame.group_by(KEY, maintain_order=True).agg(pl.n_unique("person")).rows()),
+        len(people),
+    )
     rows = rows.where(pl.col("person").is_in(people))
     seeds = {arm.key: seeds_of(rows, arm.key) for arm in arms}
     for key, own in seeds.items():
@@ -216,11 +180,9 @@ def _values(rows: Rows, metric: str, source: ScoreFiles, is_only: bool) -> pl.Se
         rows.refuse(column, (values > 1) & (values <= 100), cause)
     rows.refuse(column, ~values.is_between(facts.lowest, facts.highest), f", which {facts.name} cannot be.")
     if source.percent and facts.highest == 1:
-        fractions = values.abs() <= 0.01
-        whole_arm = rows.frame.select(pl.lit(fractions).all().over(KEY) & pl.lit(values != 0).any().over(KEY))
-        rows.refuse(
-            column, whole_arm.to_series(), ", and this arm’s scores look like proportions among percentages."
-        )
+        highest = rows.with_columns(values.abs()).frame.select(pl.max(column).over(KEY)).to_series()
+        cause = ", and this arm’s scores look like proportions among percentages."
+        rows.refuse(column, highest.is_between(0, 0.01, closed="right"), cause)
     return values.alias(f"_{metric}")
 
 

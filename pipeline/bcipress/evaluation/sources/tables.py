@@ -1,7 +1,6 @@
 """The one reader of tables: CSV, TSV or a workbook, with every cell as text."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -25,7 +24,7 @@ _GROUPED = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 def header_key(header: str) -> str:
     """Spell a header one way: `Trial Type` is `trial_type`."""
-    return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFC", header).strip("#\ufeff \t\n\xa0")).lower()
+    return re.sub(r"[\s_]+", "_", header.strip("#\ufeff \t\n")).lower()
 
 
 @lru_cache(maxsize=4096)
@@ -75,7 +74,9 @@ class Table:
             text = text.replace(list(_NO_NUMBER), None).str.replace("−", "-", literal=True)
             bare = self._with_points(column, text.str.strip_suffix("%").str.strip_chars_end())
             values = bare.cast(pl.Float64, strict=False) / (1 + 99 * text.str.ends_with("%").cast(pl.Float64))
-            self.refuse(column, values.is_null() & text.is_not_null(), ", which is not a number.")
+            self.refuse(
+                column, values.is_null() & text.is_not_null(), ", which is not a plain number like 1234.5."
+            )
         elif self.separator == ";" and self._has_decimal_commas():
             self._refuse_grouped(column, text, text.str.contains(".", literal=True))
         self.refuse(column, values.is_infinite(), ", which is not finite.")
@@ -85,7 +86,7 @@ class Table:
         """Return the columns with `n/a` as null and with decimal points, whatever the file's locale."""
         columns = []
         for column in self.rows.drop(LINE):
-            text = column.replace(list(NOT_AVAILABLE), None)
+            text = column.replace(list(NOT_AVAILABLE), None).str.replace("^−([0-9.,]+)$", "-$1")
             commas = text.str.contains(_WITH_COMMA)
             if commas.any() and (commas | text.str.contains(r"^([-+]?[0-9]+|NA)$")).all():
                 text = self._with_points(column.name, text)
