@@ -194,6 +194,20 @@ def test_a_users_module_is_told_the_shape_and_followed_through_edits(torch, tmp_
         feature.extract(windows)
 
 
+@pytest.mark.parametrize(
+    ("module", "options", "message"),
+    [
+        ("torch.nn.LazyLinear", {"out_features": 3}, "has lazy layers"),
+        ("torch.nn.Linear", {"width": 3}, "could not be made: TypeError: .*'width'"),
+        ("random.random", {}, "gave a float, and should give a torch.nn.Module"),
+        ("torch.pi", {}, "should name a class or a function"),
+    ],
+)
+def test_what_makes_no_network_is_refused_before_any_recording_is_read(module, options, message):
+    with pytest.raises(InputError, match=message):
+        encoder(module=module, options=options, weights="random").fingerprint()
+
+
 def test_an_absent_device_is_refused(torch, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(InputError, match="finds no cuda device"):

@@ -62,10 +62,9 @@ class Network:
         return maker  # type: ignore[no-any-return]
 
     def asks_for(self, argument: str) -> bool:
-        return (
-            argument in inspect.signature(self.maker()).parameters
-            and argument not in self.architecture.options
-        )
+        with self.blamed("could not be made"):
+            arguments = inspect.signature(self.maker()).parameters
+        return argument in arguments and argument not in self.architecture.options
 
     def build(self, seed: int = 0, **shape: float) -> nn.Module:
         """Make a new module. It is told what of `shape` it asks for."""
@@ -75,6 +74,10 @@ class Network:
         if not isinstance(module, nn.Module):
             raise InputError(
                 f"{self.name} gave a {type(module).__name__}, and should give a torch.nn.Module."
+            )
+        if any(isinstance(tensor, nn.UninitializedParameter) for tensor in module.parameters()):
+            raise InputError(
+                f"{self.name} has lazy layers. Size them from arguments named n_chans and n_times."
             )
         if not self.weights.is_random:
             state = self.weights.read()
