@@ -10,7 +10,7 @@ from bcipress.errors import InputError, raise_any
 from bcipress.files import decode
 from bcipress.release.model import Cohort, Provenance, Release
 from bcipress.release.reading import parse_release
-from bcipress.render.cache import Cache
+from bcipress.render.cache import Cache, key_of
 from bcipress.render.document.links import address_of
 from bcipress.render.report.cards import Card, result_card
 from bcipress.render.report.published import Published, pick
@@ -73,6 +73,7 @@ class Catalog:
                 self.superseded_by[older].append(listing.id)
         raise_any([*problems, *self._clashes(), *self._circles()])
         self.homes = {result.id: listing for listing in self.listings for result in listing.results}
+        self.whole_state = key_of([self.state(listing) for listing in self.listings])
 
     def release(self, name: str) -> Release:
         if name not in self._releases:

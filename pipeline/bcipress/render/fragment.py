@@ -8,7 +8,7 @@ from bcipress.render.report import credits
 from bcipress.render.report.claims import short_answer
 from bcipress.render.report.figures import difference_figure, score_figures
 from bcipress.render.report.published import Published
-from bcipress.render.report.tables import score_table
+from bcipress.render.report.score_table import score_table
 
 
 def release_html(release: Release) -> str:
@@ -29,4 +29,5 @@ def release_html(release: Release) -> str:
         ],
     )
     style = "".join(map(theme.text, ["figures.css", "fragment.css"]))
-    return f'<div class="bcipress"><style>{style}</style>{HtmlWriter(theme, "/").html(content)}</div>'
+    body = HtmlWriter(theme, "/").html(content)
+    return f'<div class="bcipress bcipress-report"><style>{style}</style>{body}</div>'

@@ -68,9 +68,9 @@ class Staging:
         )
         if rival:
             shown = "/" + path.removesuffix("index.html").removesuffix("index.md")
-            self.clashes.append(
-                f"{owner}: the address {shown} is already taken by {rival}. Rename one of them."
-            )
+            # Generated pages are called "the …", and a message should start with the user's own file.
+            own, other = sorted([owner, rival], key=lambda name: name.startswith("the "))
+            self.clashes.append(f"{own}: its address, {shown}, is also that of {other}. Rename or move it.")
             return False
         self.owners[path] = self._taken[folded] = owner
         if folder not in self._folders:

@@ -57,18 +57,20 @@ def write_figure(
 
 
 def _panel(figure: Figure, source: str) -> Any:
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
-            "row": index,
             "label": textwrap.wrap(row.label + f" ({row.note})" * bool(row.note), LABEL_CHARACTERS),
             "value": [row.value, *textwrap.wrap(row.detail, LABEL_CHARACTERS)],
             "mean": row.mean,
             **dict(zip(("low", "high"), row.interval or (None, None), strict=True)),
             **dict(zip(("shape", "stroke", "fill"), MARKS[row.mark], strict=True)),
         }
-        for index, row in enumerate(figure.rows)
+        for row in figure.rows
     ]
-    lines = max(len(row[part]) for row in rows for part in ("label", "value"))  # type: ignore[arg-type]
+    height = 0
+    for row in rows:
+        own = (max(len(row["label"]), len(row["value"])) + 1) * LINE_HEIGHT
+        row["y"], height = height + own / 2, height + own
     ticks = dict(figure.axis.ticks)
     labels = f"{json.dumps(list(ticks.values()))}[round(datum.index * {len(ticks) - 1})]"
     axis = alt.Axis(
@@ -90,7 +92,7 @@ def _panel(figure: Figure, source: str) -> Any:
         text = base.mark_text(align=align, fontSize=12, lineHeight=LINE_HEIGHT, color=INK, dy=middle)
         return text.encode(x=alt.value(x), text=f"{field}:N")
 
-    base = alt.Chart(alt.Data(values=rows)).encode(y=alt.Y("row:O", axis=None))  # type: ignore[no-untyped-call]
+    base = alt.Chart(alt.Data(values=rows)).encode(y=alt.Y("y:Q", scale=None))  # type: ignore[no-untyped-call]
     stroke = alt.Stroke("stroke:N", scale=None)
     spans = base.transform_filter("isValid(datum.low)").encode(stroke=stroke)
     layers = [
@@ -119,4 +121,4 @@ def _panel(figure: Figure, source: str) -> Any:
         subtitleFontSize=11,
         subtitlePadding=6,
     )
-    return alt.layer(*layers, title=title, width=WIDTH, height=len(rows) * (lines * LINE_HEIGHT + 14))
+    return alt.layer(*layers, title=title, width=WIDTH, height=height)

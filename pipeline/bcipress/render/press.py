@@ -31,7 +31,7 @@ class Printed:
     anchors: set[str]
     sha256: str
     stamps: dict[str, Stamp]
-    findings: Any
+    found: Any
 
 
 @dataclass
@@ -49,9 +49,9 @@ class Press:
 
     def page(self, owner: str, inputs: object, make: Callable[[], Page]) -> None:
         """Add a page that is a function of `inputs`, the settings and the theme."""
-        self.page_with_findings(owner, inputs, lambda: (make(), None), lambda _: None)
+        self.page_that_looks_up(owner, inputs, lambda: (make(), None), lambda _: None)
 
-    def page_with_findings(
+    def page_that_looks_up(
         self,
         owner: str,
         inputs: object,
@@ -61,13 +61,11 @@ class Press:
         """Add a page that finds some inputs as it is made. `looked_up` gives their present state."""
         name, key = f"page:{owner}", (self._look, inputs)
         printed, state = self.cache.get(name, key) or (None, None)
-        if not (
-            printed and state == looked_up(printed.findings) and self.staging.keep(printed.stamps, owner)
-        ):
+        if not (printed and state == looked_up(printed.found) and self.staging.keep(printed.stamps, owner)):
             printed = self._print(owner, *make())
-        self.cache.put(name, key, (printed, looked_up(printed.findings)))
+        self.cache.put(name, key, (printed, looked_up(printed.found)))
         self.pages[printed.address] = printed
-        return printed.findings
+        return printed.found
 
     def files(self, owner: str, inputs: object, make: Callable[[], Mapping[str, bytes | str]]) -> None:
         """Add files, by their path, that are a function of `inputs` alone."""
@@ -76,7 +74,11 @@ class Press:
             stamps = self._write(owner, make())
         self.cache.put(f"files:{owner}", inputs, stamps)
 
-    def _print(self, owner: str, page: Page, findings: object) -> Printed:
+    def file(self, path: str, content: bytes | str, owner: str | None = None) -> None:
+        encoded = content.encode() if isinstance(content, str) else content
+        self.files(owner or f"the generated {path}", digest(encoded), lambda: {path: encoded})
+
+    def _print(self, owner: str, page: Page, found: object) -> Printed:
         settings, lost = self.settings, page.address == NOT_FOUND
         # A 404 page is shown at any depth, so it can have no relative link.
         writer = HtmlWriter(self.theme, page.address, settings.base_path if lost else None)
@@ -121,7 +123,7 @@ class Press:
             writer.anchors,
             sha256,
             stamps,
-            findings,
+            found,
         )
 
     def _write(self, owner: str, files: Mapping[str, bytes | str]) -> dict[str, Stamp]:

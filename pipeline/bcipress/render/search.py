@@ -2,17 +2,29 @@
 
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from pagefind_bin import get_executable  # type: ignore[import-untyped]
 
+from bcipress.render.cache import digest, key_of
+from bcipress.render.document.links import file_at
+from bcipress.render.press import Press
 
-def indexer_version() -> tuple[int, int]:
-    status = get_executable().stat()
-    return status.st_size, status.st_mtime_ns
+
+def add_search_index(press: Press) -> None:
+    indexer, staging = get_executable().stat(), press.staging
+    hashes = {file_at(address): page.sha256 for address, page in press.pages.items()}
+    pages = [
+        (path, hashes.get(path) or digest(staging.read(path)))
+        for path in staging.owners
+        if path.endswith(".html")
+    ]
+    inputs = key_of(indexer.st_size, indexer.st_mtime_ns, pages)
+    press.files("the search index", inputs, partial(_index, staging.folder))
 
 
-def search_files(site: Path) -> dict[str, bytes]:
+def _index(site: Path) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         command = [get_executable(), "--site", site, "--output-path", scratch, "--silent"]
         # Pagefind would take settings from a file in its working folder.

@@ -96,6 +96,13 @@ class SiteSettings(Settings):
     def base_path(self) -> str:
         return urlsplit(self.base_url or "/").path
 
+    def menu(self, has_topics: bool) -> list[MenuItem]:
+        if self.navigation is not None:
+            return self.navigation
+        names = ["Topics"] * has_topics + ["Results", "Datasets", "Methods", "Releases"]
+        usual = {name: f"/{name.lower()}/" for name in names} | {"Data": "/api/"}
+        return [MenuItem(label=name, link=address) for name, address in usual.items()]
+
     def url(self, address: str) -> str | None:
         return self.base_url and self.base_url + address.removeprefix("/")
 

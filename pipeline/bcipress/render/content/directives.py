@@ -13,6 +13,7 @@ from bcipress.render.report.choice import Choice
 from bcipress.render.report.citing import cite
 from bcipress.render.report.figures import difference_figure, score_figures
 from bcipress.render.report.published import Published, pick
+from bcipress.render.report.score_table import score_table
 
 MOST_RELATED = 6
 
@@ -161,7 +162,7 @@ DIRECTIVES = {
     "differences": Directive(_differences, _CONTRASTS),
     "callout": Directive(_callout, ("decimals",), has_body=True),
     "table": Directive(
-        lambda use: tables.score_table(use.results(), use.choice), (*_ARMS, "metrics", "columns", "shuffles")
+        lambda use: score_table(use.results(), use.choice), (*_ARMS, "metrics", "columns", "shuffles")
     ),
     "changes": Directive(lambda use: tables.change_table(use.result(), use.choice), _CONTRASTS),
     "seeds": Directive(_seeds, _ARMS),

@@ -38,8 +38,8 @@ class Draft:
     answer: str | None = None
     figure: Figure | None = None
     prose: list[tuple[int, str]] = field(default_factory=list)
-    links: dict[str, str] = field(default_factory=dict)
-    """Where each site address is first linked to."""
+    links: list[tuple[str, str]] = field(default_factory=list)
+    """Each site address that is linked to, with the file and line."""
     problems: list[tuple[int, str]] = field(default_factory=list)
     warnings: list[tuple[int, str]] = field(default_factory=list)
     _waiting: list[tuple[int, Element, Callable[[list[Published]], Content]]] = field(default_factory=list)

@@ -198,7 +198,7 @@ class Parser:
         for name in attributes.keys() & {"href", "src"}:
             attributes[name] = self._address(attributes[name])
             if is_internal(attributes[name]):
-                self.draft.links.setdefault(attributes[name], f"{self.draft.path}:{line}")
+                self.draft.links.append((attributes[name], f"{self.draft.path}:{line}"))
         return attributes
 
     def _address(self, href: str) -> str:

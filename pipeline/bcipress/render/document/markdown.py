@@ -110,16 +110,16 @@ class MarkdownWriter:
                 return self.markdown(node.children)
 
     def _list(self, node: Element) -> str:
-        items, loose = [], False
+        loose = any(child.tag == "p" for item in _elements(node) for child in _elements(item))
+        items, gap = [], "\n\n" if loose else "\n"
         for number, item in enumerate(_elements(node), int(node.attributes.get("start", 1))):
             marker = "- " if node.tag == "ul" else f"{number}. "
             width = len(marker)
             if node.attributes.get("class") == "footnotes":
                 marker, width = f"[^{number}]: ", 4
-            text = self.markdown(item.children)
-            loose = loose or "\n" in text
+            text = gap.join(self._blocks(item.children))
             items.append(marker + (indent(text, " " * width).lstrip() if "\n" in text else text))
-        return ("\n\n" if loose else "\n").join(items)
+        return gap.join(items)
 
     def _paragraph(self, run: Iterable[Node]) -> str:
         return "\n".join(map(_guarded, self._inline(run).split("\n")))

@@ -6,6 +6,7 @@ from bcipress.errors import raise_any
 from bcipress.files import decode
 from bcipress.render.content import directives
 from bcipress.render.content.draft import Draft
+from bcipress.render.content.front_matter import Header
 from bcipress.render.content.parsing import Parser
 from bcipress.render.content.typed_figures import stale_figures
 from bcipress.render.document.tree import Page, nodes, section
@@ -16,16 +17,17 @@ from bcipress.render.sources import Source
 
 
 @dataclass(frozen=True)
-class Findings:
+class Story:
     """What the rest of the build needs to know of an author's page."""
 
+    header: Header
     card: Card
     results: list[str]
-    links: dict[str, str]
+    links: list[tuple[str, str]]
     warnings: list[str]
 
 
-def authored_page(source: Source, draft: Draft) -> tuple[Page, Findings]:
+def authored_page(source: Source, draft: Draft) -> tuple[Page, Story]:
     header, front = draft.header, draft.header.settings
     group = None
     if front.group:
@@ -68,4 +70,4 @@ def authored_page(source: Source, draft: Draft) -> tuple[Page, Findings]:
         or (draft.catalog.summary(results[0].result.id).card.answer if len(results) == 1 else "")
     )
     card = Card(header.address, header.title, answer, tags(results), draft.figure and small(draft.figure))
-    return page, Findings(card, list(draft.results), draft.links, warnings)
+    return page, Story(header, card, list(draft.results), draft.links, warnings)

@@ -21,6 +21,8 @@ from bcipress.render.document.tree import (
 from bcipress.render.machine.linked_data import dataset_json_ld
 from bcipress.render.pages.lists import result_line
 from bcipress.render.report import credits, notes
+from bcipress.render.report.cards import Card
+from bcipress.render.report.wording import ORIGIN_TAGS
 
 
 def releases_by_dataset(catalog: Catalog) -> dict[str, list[Listing]]:
@@ -96,15 +98,15 @@ def methods_page(catalog: Catalog) -> Page:
         for method_id in listing.head.methods:
             by_method[method_id].append(listing)
     body: list[Content] = []
-    for method_id, listings in sorted(by_method.items()):
+    for method_id, listings in sorted(
+        by_method.items(), key=lambda each: each[1][0].head.methods[each[0]].name.casefold()
+    ):
         wordings = credits.distinct(each.head.methods[method_id] for each in listings)
         body.append(heading(2, wordings[0].name, f"method-{method_id}"))
         for method in wordings:
             stating = [each for each in listings if each.head.methods[method_id] == method]
             uses = (
-                link(
-                    result.card.address, result.title + " (superseded)" * bool(catalog.superseded_by[each.id])
-                )
+                _use(result.card.marked(catalog.superseded_by[each.id]), result.title)
                 for each in stating
                 for result in each.results
                 if method_id in result.methods
@@ -117,6 +119,11 @@ def methods_page(catalog: Catalog) -> Page:
     return Page(
         "/methods/", "Methods", nodes(body or p("A method is listed here once a release credits it.")), about
     )
+
+
+def _use(card: Card, title: str) -> Content:
+    tags = [tag for tag in card.tags if tag != ORIGIN_TAGS["evaluated"]]
+    return [link(card.address, title), f" ({'; '.join(tags)})" if tags else None]
 
 
 def _current_first(catalog: Catalog) -> list[Listing]:

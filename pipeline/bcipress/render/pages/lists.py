@@ -1,10 +1,8 @@
 """The pages that lead to others: home, topics, results and releases."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from bcipress.render.catalog import Catalog, Listing, Summary
-from bcipress.render.content.front_matter import Header
 from bcipress.render.document.tree import (
     Content,
     Element,
@@ -21,20 +19,15 @@ from bcipress.render.document.tree import (
     p,
     section,
 )
-from bcipress.render.report import credits, wording
+from bcipress.render.pages.authored import Story
+from bcipress.render.report import credits, notes, wording
 from bcipress.render.report.cards import Card, Cards
 from bcipress.render.settings import SiteSettings
 
 MOST_ON_HOME = 12
 
 
-class Topic(NamedTuple):
-    header: Header
-    card: Card
-    results: list[str]
-
-
-def home_page(settings: SiteSettings, catalog: Catalog, topics: Sequence[Topic], own: Page | None) -> Page:
+def home_page(settings: SiteSettings, catalog: Catalog, topics: Sequence[Story], own: Page | None) -> Page:
     told = {name for topic in topics for name in topic.results}
     current = [
         each
@@ -61,7 +54,7 @@ def home_page(settings: SiteSettings, catalog: Catalog, topics: Sequence[Topic],
     return Page("/", title, body, (own and own.description) or settings.description, layout="index")
 
 
-def topics_page(settings: SiteSettings, topics: Sequence[Topic]) -> Page:
+def topics_page(settings: SiteSettings, topics: Sequence[Story]) -> Page:
     body: list[Content] = []
     for group in settings.groups:
         if cards := [topic.card for topic in topics if topic.header.settings.group == group.id]:
@@ -126,6 +119,7 @@ def releases_page(catalog: Catalog) -> Page:
                 ("Files", downloads(listing)),
                 ("SHA-256", el("code", listing.sha256)),
             ),
+            notes.not_evaluated([release], [None]),
         )
     about = "Each release is one file of aggregate figures. Its hash tells you that you have the same file."
     return Page("/releases/", "Releases", body or nodes(_first_steps()), about, layout="index")

@@ -25,6 +25,7 @@ from bcipress.render.report.claims import short_answer, verdict
 from bcipress.render.report.controls import Controls
 from bcipress.render.report.figures import difference_figure, score_figures
 from bcipress.render.report.published import Published
+from bcipress.render.report.score_table import score_table
 from bcipress.render.settings import SiteSettings
 
 Links = Sequence[tuple[str, str]]
@@ -35,6 +36,7 @@ def result_page(
 ) -> Page:
     result, release, alone = published.result, published.release, [published]
     controls = Controls(published)
+    datasets = [result.dataset] if len(release.datasets) > 1 else []
     again = same_cohort and p(
         f"The same {published.people} are also in ",
         joined("; ", (link(*other) for other in same_cohort)),
@@ -45,7 +47,7 @@ def result_page(
         credits.notices(alone),
         notes.answer_box(p(short_answer(published, controls))),
         notes.design(published),
-        section("Scores", "scores", score_figures(alone), tables.score_table(alone)),
+        section("Scores", "scores", score_figures(alone), score_table(alone, _layout(published))),
         section("Against the controls", "controls", controls.findings()),
         section("Paired differences", "differences", _differences(published)),
         section("Reading", "reading", result.reading and [p(result.reading), p(_OWN_WORDS, kind="aside")]),
@@ -63,9 +65,9 @@ def result_page(
             release.scope and lead("Scope", release.scope),
         ),
         section("What was checked", "audit", notes.audit(alone)),
-        section("Not yet evaluated", "not-evaluated", notes.not_evaluated([release], [result.dataset, None])),
+        section("Not yet evaluated", "not-evaluated", notes.not_evaluated([release], datasets)),
         section("Not published here", "not-published", notes.not_published([release])),
-        section("Credits", "credits", credits.credit_section(alone, 3)),
+        section("Credits", "credits", credits.credit_section(alone, 3, elsewhere=False)),
         section("Discussed in", "topics", bullets((link(*topic) for topic in topics), kind="related")),
         section("Data", "data", _data(published, csv)),
         section("Cite this page", "cite", cite(settings, result.question, published.address, alone)),
@@ -78,6 +80,14 @@ def result_page(
 
 
 _OWN_WORDS = "These are the release’s own words. The short answer is worded from its figures."
+
+
+def _layout(published: Published) -> Choice:
+    result = published.result
+    one_figure_each = len(result.metrics) == 1 and not any(
+        arm.estimates[result.metrics[0]].shuffles for arm in result.arms
+    )
+    return Choice(columns="conditions" if one_figure_each and 2 <= len(result.conditions) <= 4 else "metrics")
 
 
 def _differences(published: Published) -> Content:

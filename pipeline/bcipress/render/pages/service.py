@@ -1,5 +1,6 @@
 """The pages about the site itself: its files, its terms, search, and the page for a wrong address."""
 
+import json
 from dataclasses import dataclass, replace
 
 from bcipress.release.model import SCHEMA_VERSION
@@ -29,7 +30,7 @@ PREVIEW = "http://127.0.0.1:8000/"
 EXAMPLE = """import json
 from urllib.request import urlopen
 
-site = {site!r}{comment}
+site = {site}{comment}
 
 
 def fetch(path):
@@ -44,8 +45,8 @@ for listed in fetch("data/index.json")["releases"]:
         metric = result["metrics"][0]
         print(result["id"], metric, listed["origin"])
         for arm in result["arms"]:
-            score = arm[metric]
-            print(" ", arm["label"], arm.get("condition") or "", score["mean"], score["interval_95"])
+            mean, interval = arm[metric]["mean"], arm[metric]["interval_95"]
+            print(" ", arm["label"], arm.get("condition") or "", mean, interval)
 """
 
 
@@ -58,8 +59,10 @@ def api_page(settings: SiteSettings, catalog: Catalog) -> Page:
         ]
         for each in catalog.listings
     )
-    comment = "" if settings.base_url else "  # the preview: put the site's own address here"
-    example = EXAMPLE.format(site=settings.base_url or PREVIEW, comment=comment, version=SCHEMA_VERSION)
+    comment = "" if settings.base_url else "  # the preview; or the site's own address"
+    example = EXAMPLE.format(
+        site=json.dumps(settings.base_url or PREVIEW), comment=comment, version=SCHEMA_VERSION
+    )
     body = nodes(
         section(
             "Files",

@@ -40,24 +40,26 @@ def short_answer(published: Published, controls: Controls | None = None) -> list
         published.entries[key] for contrast, _ in declared[:1] for key in contrast.arm + contrast.minus
     ]
     arm = next((arm for arm in contrasted + result.arms if arm.role == "decoder"), result.arms[0])
+    controls = controls or Controls(published)
     sentences = [_score(published, arm), _against_chance(published, arm)]
+    if controls.cleared(arm):
+        sentences.append(f"It lies {'above' if controls.good > 0 else 'below'} every control’s score.")
     if declared:
         sentences.append(_difference(published, *declared[0], [each.id for each, _ in declared]))
-    controls = controls or Controls(published)
     return joined(" ", [*sentences, controls.failures(arm.id), controls.clear_of_chance()])
 
 
 def _score(published: Published, arm: Arm) -> list[Node] | str:
     result, metric = published.result, published.result.metrics[0]
     estimate, shown = arm.estimates[metric], published.format(metric)
-    opening = "On simulated data, scored" if published.release.origin == "simulated" else "Scored"
+    opening = "On simulated data, across" if published.release.origin == "simulated" else "Across"
     unit = f" {result.error_unit}" if result.error_unit and METRICS[metric].lower_is_better else ""
     name = METRICS[metric].name
     return nodes(
-        f"{opening} in {result.design.held_out}, {published.name(arm)} has ",
+        f"{opening} {published.people}, scored in {result.design.held_out}, {published.name(arm)} has ",
         f"{'an' if name[0] in 'aAe' else 'a'} {name} of ",
         strong_number(shown.value(estimate.mean)),
-        f"{unit} over {published.people} ({wording.interval(estimate, shown)}).",
+        f"{unit} ({wording.interval(estimate, shown)}).",
     )
 
 
@@ -89,5 +91,10 @@ def _difference(published: Published, contrast: Contrast, metric: str, declared:
 
 
 def _side(published: Published, keys: list[str]) -> str:
-    names = series(published.name(published.entries[key]) for key in keys)
-    return f"the mean of {names}" if len(keys) > 1 else names
+    arms = [published.entries[key] for key in keys]
+    if len(arms) == 1:
+        return published.name(arms[0])
+    if len({arm.id for arm in arms}) == 1:
+        conditions = series(published.conditions[arm.condition].label for arm in arms if arm.condition)
+        return f"“{published.label(arms[0])}” (mean of {conditions})"
+    return f"the mean of {series(map(published.name, arms))}"

@@ -21,6 +21,7 @@ class Failure(Enum):
     PAIRED_SPANS = "the paired interval spans zero"
     OVERLAP = "the intervals overlap"
     HOLDS = "its interval includes the control’s score"
+    MEAN_BEHIND = "it has no interval to go by, and its mean lies {behind} the control’s"
     NO_INTERVAL = "it has no interval that could show a separation"
 
 
@@ -83,6 +84,15 @@ class Controls:
             said += f" {_quoted(others)} {verb} not separated from at least one control."
         return said.lstrip()
 
+    def cleared(self, decoder: Arm) -> bool:
+        """Whether a decoder is separated from all its controls, with its own interval beyond their scores."""
+        standings = next((found for arm, found in self.decoders.get(decoder.id, []) if arm is decoder), ())
+        scores = (
+            each.estimates[self.metric].mean for each in self.controls if each.condition == decoder.condition
+        )
+        beyond = all(side_of(decoder.estimates[self.metric], score) == self.good for score in scores)
+        return bool(standings) and beyond and not _failures(standings)
+
     def clear_of_chance(self) -> str:
         """Say which controls find something, or less than nothing, by themselves."""
         if (chance := self.published.result.chance.get(self.metric)) is None:
@@ -106,7 +116,7 @@ class Controls:
         low, high = other.interval_95 or (other.mean, other.mean)
         sides = {side_of(own, low), side_of(own, high)}
         if None in sides:
-            return Failure.NO_INTERVAL
+            return Failure.MEAN_BEHIND if (other.mean - own.mean) * self.good > TIE else Failure.NO_INTERVAL
         if sides == {self.good}:
             return Lead.INTERVALS if high - low >= TIE else Lead.SCORE
         if sides == {-self.good}:

@@ -179,8 +179,11 @@ def publisher_credit(publisher: Publisher) -> list[Node]:
     )
 
 
-def credit_section(results: Sequence[Published], level: int) -> list[Node]:
-    """Credit datasets and pretrained models in full, and link to the other methods."""
+def credit_section(results: Sequence[Published], level: int, *, elsewhere: bool = True) -> list[Node]:
+    """Credit datasets and pretrained models in full, and link to the other methods.
+
+    `elsewhere` than on a result's own page, it also links to the limits.
+    """
     said: list[Content] = []
     for key, dataset, simulated in distinct(
         (each.result.dataset, each.dataset, each.release.origin == "simulated") for each in results
@@ -204,6 +207,9 @@ def credit_section(results: Sequence[Published], level: int) -> list[Node]:
     if others := {key: method.name for key, method in methods if not method.pretrained}:
         links = joined("; ", (link(method_address(key), name) for key, name in others.items()))
         said.append(p("Methods, each with its licence status: ", links, ".", kind="aside"))
+    if elsewhere and results:
+        pages = joined("; ", (link(f"{each.address}#limits", each.result.title) for each in results))
+        said.append(p("Method and limits in full: ", pages, ".", kind="aside"))
     return nodes(said)
 
 
