@@ -112,6 +112,17 @@ def test_onsets_in_samples_need_their_origin_where_mne_has_its_own(tmp_path, ref
         ]
 
 
+def test_samples_that_are_taken_for_seconds_stop_the_run(tmp_path, refusal):
+    (named(tmp_path, "C3") / "1.csv").write_text("onset,event\n20,a\n300,b\n600,a\n")
+    assert "2 of the 3 events" in refusal(read, tmp_path, events={"table": "{person}.csv"})
+
+
+@pytest.mark.parametrize("name", ["sub-1_mine-too_eeg.edf", "sub-1_clean.edf"])
+def test_folders_that_only_look_like_bids_are_read_as_they_are(tmp_path, name):
+    save(simulated_raw(), tmp_path / "sub-1" / "eeg" / name)
+    assert read(tmp_path, "sub-{person}/eeg/*.edf").events["event"].to_list() == EVENTS
+
+
 def test_adding_a_person_to_shared_tables_changes_nobody_else(tmp_path, refusal):
     source = Recordings(
         files="S{person}.npy", arrays=ARRAYS, events={"table": "events.csv"}, tables="people.csv"

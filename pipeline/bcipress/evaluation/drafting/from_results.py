@@ -155,7 +155,7 @@ _CLASSES = f"# {pair('classes', 2, 'how many, which gives balanced accuracy its 
 def _metric(named: list[str], from_moabb: bool = False) -> str:
     if named:
         return pair("metric", named if len(named) > 1 else named[0], "as the headers say")
-    usual = "; by default MOABB gives auroc for two classes, and accuracy for more" if from_moabb else ""
+    usual = "; MOABB usually gives auroc for two classes, and accuracy for more" if from_moabb else ""
     return pair("metric", todo("what the scores are"), f"one of {', '.join(METRICS)}{usual}")
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,7 @@ class Survey:
     """Where else there are some."""
     problem: str | None = None
 
-    @property
+    @cached_property
     def usable(self) -> dict[str, str]:
         """The EEG channels that have a name of their own and the commonest rate, by `channel_key`."""
         keys = Counter(map(channel_key, self.names))
@@ -50,12 +51,12 @@ class Survey:
             if kind in BRAIN_KINDS and hz == self.hz and keys[channel_key(name)] == 1
         }
 
-    @property
+    @cached_property
     def hz(self) -> float:
         brain = [hz for hz, kind in zip(self.rates, self.kinds, strict=True) if kind in BRAIN_KINDS]
         return max(brain or self.rates or [0], key=(brain or self.rates).count)
 
-    @property
+    @cached_property
     def layout(self) -> str:
         """What recordings of one kind have in common."""
         if self.problem:

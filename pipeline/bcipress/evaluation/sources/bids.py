@@ -1,8 +1,8 @@
 """The sidecars of a recording that lies in a BIDS folder."""
 
+import re
 from pathlib import Path
 
-from bcipress.errors import InputError
 from bcipress.evaluation.names import channel_key
 from bcipress.evaluation.sources.formats import quiet_mne
 from bcipress.evaluation.sources.tables import read_table
@@ -12,6 +12,8 @@ _KINDS = {"EEG": "eeg", "ECOG": "ecog", "SEEG": "seeg", "DBS": "dbs", "TRIG": "s
 
 def bids_root(path: Path) -> Path | None:
     """Return the dataset's folder, if this file is one of its recordings."""
+    if not re.search(r"_(eeg|ieeg|meg)\.", path.name):
+        return None
     for folder in path.absolute().parents[1:3]:
         if folder.name.startswith("sub-") and path.name.startswith(f"{folder.name}_"):
             return folder.parent
@@ -28,10 +30,9 @@ def sidecar(path: Path, suffix: str) -> Path | None:
         with quiet_mne():
             named = get_bids_path_from_fname(path.absolute(), check=False).update(root=root)
             found = named.find_matching_sidecar(suffix, ".tsv", on_error="ignore")
-    except (KeyError, ValueError) as error:
-        raise InputError(
-            f"{path}: it lies in a BIDS folder, but its name breaks BIDS's rules: {error}"
-        ) from None
+    except (KeyError, ValueError):
+        # Many labs borrow BIDS's folders and keep names of their own.
+        return None
     return Path(found) if found else None
 
 

@@ -97,7 +97,21 @@ class Events(Settings):
             found |= {file.name: own for file, own in zip(users, chosen, strict=True)}
         return [found[file.name] for file in files]
 
-    def in_seconds(self, rows: pl.DataFrame, hz: float, first_samp: int = 0) -> pl.DataFrame:
+    def attach(self, recording: Recording, rows: pl.DataFrame, first_samp: int = 0) -> Recording:
+        """Give a recording a table's events, or give trials that are already cut its columns."""
+        rows = self._in_seconds(rows, recording.hz, first_samp)
+        if recording.signals.ndim == 3:
+            return _with_trial_table(recording, rows)
+        recording = with_events(recording, rows)
+        seconds = recording.signals.shape[-1] / recording.hz
+        if 2 * (late := (rows["onset"] > seconds).sum()) > rows.height:
+            raise InputError(
+                f"{late} of the {rows.height} events in its table begin after its end, at {seconds:g} s. "
+                f'If their onsets are not {self.unit}, set `unit` in `events`, such as "samples".'
+            )
+        return recording
+
+    def _in_seconds(self, rows: pl.DataFrame, hz: float, first_samp: int) -> pl.DataFrame:
         if self.unit == "samples" and first_samp and self.first_sample is None:
             raise InputError(
                 f"MNE numbers this file's samples from {first_samp}, so an onset in "
@@ -151,8 +165,7 @@ def with_events(recording: Recording, events: pl.DataFrame, bad: str = BAD_ROW) 
     )
 
 
-def with_trial_table(recording: Recording, table: pl.DataFrame) -> Recording:
-    """Add a table's columns to trials that are already cut."""
+def _with_trial_table(recording: Recording, table: pl.DataFrame) -> Recording:
     if table.height != len(recording.signals):
         raise InputError(
             f"it holds {len(recording.signals):,} trials, and its table has {table.height:,} rows. "

@@ -12,7 +12,7 @@ from bcipress.evaluation.arrays import Floats
 from bcipress.evaluation.names import plain_label
 from bcipress.evaluation.signals.recording import Recording
 from bcipress.evaluation.sources.channels import choose_channels, places_of
-from bcipress.evaluation.sources.events import BAD_ANNOTATION, TIMES, Events, with_events, with_trial_table
+from bcipress.evaluation.sources.events import BAD_ANNOTATION, TIMES, Events, with_events
 from bcipress.evaluation.sources.formats import Opened, quiet_mne
 from bcipress.evaluation.sources.tables import PERSON, header_key
 from bcipress.evaluation.sources.units import MICROVOLTS_IN, Unit, check_amplitude
@@ -43,10 +43,10 @@ def recording_from(
 
     if signals.ndim == 3:
         recording = replace(recording, events=trials_of(opened), start=float(opened.inst.tmin))
-        return recording if table is None else with_trial_table(recording, events.in_seconds(table, hz))
+        return recording if table is None else events.attach(recording, table)
     recording = with_events(recording, annotations_of(opened), BAD_ANNOTATION)
     if table is not None:
-        return with_events(recording, events.in_seconds(table, hz, opened.inst.first_samp))
+        return events.attach(recording, table, opened.inst.first_samp)
     channel = events.channel or (stimulus_channel(opened) if recording.events.is_empty() else None)
     return replace(recording, events=events_on(opened, channel, events)) if channel else recording
 

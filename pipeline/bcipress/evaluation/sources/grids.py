@@ -29,7 +29,7 @@ def read_grid(path: Path, fit: Fit) -> tuple[pl.DataFrame, str]:
     if path.suffix.lower() in WORKBOOKS:
         return _workbook(content, path, fit), ""
     text = _decoded(content, path)
-    lines = list(islice(io.StringIO(text[: 2**20]), HEADER_WITHIN))
+    lines = list(islice(io.StringIO(text[: 2**17]), HEADER_WITHIN))
     if not text or text.isspace():
         raise InputError(f"{path}: the file is empty.")
     tried = [
@@ -62,7 +62,7 @@ def _decoded(content: bytes, path: Path) -> str:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
 def _regular(body: str, separator: str) -> pl.DataFrame | None:

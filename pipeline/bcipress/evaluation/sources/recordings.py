@@ -17,7 +17,7 @@ from bcipress.evaluation.signals.recording import Entry, Recording
 from bcipress.evaluation.signals.source import SignalSource
 from bcipress.evaluation.sources import bids, numpy_files
 from bcipress.evaluation.sources.download import download
-from bcipress.evaluation.sources.events import Events, with_events, with_trial_table
+from bcipress.evaluation.sources.events import Events
 from bcipress.evaluation.sources.formats import OPENERS, Opened, companions, extension_of, open_file
 from bcipress.evaluation.sources.from_mne import recording_from
 from bcipress.evaluation.sources.numpy_files import Arrays
@@ -112,8 +112,7 @@ class Recordings(Channels):
             else:
                 recording = self.arrays.read(file.path, self.channels, self.unit)
                 if table is not None:
-                    add = with_trial_table if recording.signals.ndim == 3 else with_events
-                    recording = add(recording, self.events.in_seconds(table, recording.hz))
+                    recording = self.events.attach(recording, table)
         _check_owner(recording.events, "person" in file.fields)
         return recording
 

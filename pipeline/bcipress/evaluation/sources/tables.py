@@ -18,6 +18,7 @@ PERSON = ("person", "subject", "participant", "participant_id", "subject_id", "p
 NOT_AVAILABLE = ("n/a", "N/A", "#N/A", "nan", "NaN", "NAN")
 """Not `NA`, which may be someone's initials."""
 _NO_NUMBER = (*NOT_AVAILABLE, "NA", "na", "None", "null", "NULL", "-", "–", "—")
+_LETTER = re.compile(r"[^\W\d_]")
 _WITH_COMMA = r"^[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?$"
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
@@ -63,7 +64,7 @@ class Table:
             raise InputError(f"{self.at(places[0])}: {what}{cause}{others}")
 
     def require(self, *columns: str) -> None:
-        for column in columns:
+        for column in (name for name in columns if self.rows[name].has_nulls()):
             self.refuse(column, self.rows[column].is_null(), ". Fill it in, or delete the row.")
 
     def numbers(self, column: str) -> pl.Series:
@@ -125,7 +126,7 @@ def read_table(path: Path, roles: Roles, required: Sequence[str] = ()) -> Table:
 
     def fit(cells: Sequence[str]) -> tuple[int, ...]:
         found = places_in(cells)
-        words = sum(bool(re.search(r"[^\W\d_]", cell)) for cell in cells)
+        words = len(list(filter(_LETTER.search, cells)))
         return all(role in found for role in required), len(found), words
 
     grid, separator = read_grid(path, fit)
