@@ -133,6 +133,13 @@ def test_a_person_who_lacks_a_class_is_left_out_of_everything_and_counted(tmp_pa
     assert result.cohort.exclusions == {"people who lack a class": 1}
 
 
+def test_any_text_may_name_a_class(tmp_path):
+    save_people(tmp_path)
+    trials = {"label": "label", "classes": {'say "no",\nplease': 0, "^是.*$": 1}}
+    result = audited(study_of_trials(trials=trials, scoring=SCORING), tmp_path)
+    assert result.cohort.counts["trials of class “^是.*$”"] == 60
+
+
 def test_a_contrast_that_names_no_condition_is_made_in_each(tmp_path):
     save_people(tmp_path, day=[1] * 10 + [2] * 10)
     conditions = [{"id": f"day{day}", "train": {"day": 1}, "test": {"day": day}} for day in (1, 2)]

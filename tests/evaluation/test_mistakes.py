@@ -71,6 +71,14 @@ def refusal(original, tmp_path, capsys):
         ({"arms": [RIDGE | {"features": BANDS | {"masked": True}}]}, "needs the rules of a mask"),
         ({"arms": [RIDGE | {"model": {"kind": "rigde"}}]}, "Did you mean 'ridge'?"),
         ({"arms": [MAJORITY | {"role": "decoder"}]}, "sees no signal is a control"),
+        (
+            {
+                "arms": [
+                    RIDGE | {"features": [{"kind": "encoder", "name": "labram", "weights": "random"}] * 2}
+                ]
+            },
+            "an arm of its own",
+        ),
         ({"contrasts": [{"arm": "band", "minus": "bands"}]}, "no arm 'band'. Did you mean 'bands'?"),
     ],
 )

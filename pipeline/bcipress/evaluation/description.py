@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from bcipress.evaluation.arms import ArmPlan
-from bcipress.evaluation.design_wording import describe_design, design_limitations, listed
+from bcipress.evaluation.design_wording import describe_design, design_limitations
 from bcipress.evaluation.experiment import Experiment
+from bcipress.evaluation.phrases import class_counts, listed, what_is_predicted
 from bcipress.evaluation.protocol import Protocol
 from bcipress.evaluation.signals.steps import Step, seconds
 from bcipress.evaluation.study import DatasetCredit
@@ -88,16 +89,11 @@ def _arm(experiment: Experiment, arm: ArmPlan, condition: str | None) -> Arm:
 
 
 def _counts(experiment: Experiment) -> dict[str, int]:
-    truth = experiment.truth
     counts = {
         "recordings": experiment.table["_recording"].n_unique(),
         "channels": len(experiment.recordings[0].cut.channels),
     }
-    what, labels = ("trials", truth.values) if truth.group is None else (experiment.study.people, truth.group)
-    return counts | {
-        f"{what} of class “{name}”": int((labels == number).sum())
-        for number, name in enumerate(truth.classes)
-    }
+    return counts | class_counts(experiment.truth, experiment.study.people)
 
 
 def _method(experiment: Experiment) -> Iterator[Note]:
@@ -123,10 +119,7 @@ def _method(experiment: Experiment) -> Iterator[Note]:
     sentences.append(f"The windows’ rate is {cut.hz:g} Hz.")
     if trials.reject:
         sentences.append(f"A window was rejected if a channel spanned more than {trials.reject:g} µV.")
-    truth = experiment.truth
-    sentences.append(
-        f"Classes: {listed(truth.classes)}." if truth.classes else f"Targets: {listed(truth.targets)}."
-    )
+    sentences.append(what_is_predicted(experiment.truth))
     yield Note(topic="Trials", text=" ".join(sentences))
 
     if trials.mask:

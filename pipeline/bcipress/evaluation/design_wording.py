@@ -1,9 +1,10 @@
 """The words for the design that was run, and for the limits that follow from it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from bcipress.evaluation.experiment import Experiment
 from bcipress.evaluation.fitting.folds import blocks_follow_recordings
+from bcipress.evaluation.phrases import listed, one, within_one
 from bcipress.evaluation.study import Split
 from bcipress.release.model import Design
 
@@ -29,15 +30,11 @@ def describe_design(experiment: Experiment) -> Design:
     )
 
 
-def _a(noun: str) -> str:
-    return f"{'an' if noun[0] in 'aeio' else 'a'} {noun}"
-
-
 def _held_out(split: Split, unit: str) -> str:
-    others = [_a(column) for column in split.hold_out if column != "person"]
+    others = [one(column) for column in split.hold_out if column != "person"]
     if "person" not in split.hold_out:
         return f"{listed(others)} left out of the same {unit}’s training"
-    return f"{listed([_a(unit), *others])} left out of training{' together' if others else ''}"
+    return f"{listed([one(unit), *others])} left out of training{' together' if others else ''}"
 
 
 def _split(experiment: Experiment, split: Split) -> str:
@@ -77,15 +74,10 @@ def _split(experiment: Experiment, split: Split) -> str:
 def design_limitations(experiment: Experiment) -> Iterator[str]:
     splits = _splits(experiment)
     if any("person" not in split.hold_out for split in splits):
-        yield f"A model trained and tested within one {experiment.study.unit} says nothing about anyone new."
+        yield within_one(experiment.study.unit)
     by_block = any(split.hold_out == ["block"] for split in splits)
     if by_block and blocks_follow_recordings(experiment.table, experiment.truth):
         yield (
             "Each recording holds one label and lies on both sides of the split, so a model can score by "
             "recognising the recording rather than the class."
         )
-
-
-def listed(phrases: Iterable[str]) -> str:
-    *others, last = phrases
-    return f"{', '.join(others)} and {last}" if others else last

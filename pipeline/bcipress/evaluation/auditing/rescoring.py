@@ -1,5 +1,6 @@
 """Per-person scores again, from a table of predictions, by scikit-learn's metrics."""
 
+import csv
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,9 @@ RANKING = ("auroc", "average_precision")
 
 
 def read_rows(path: Path) -> pl.DataFrame:
-    rows = pl.read_csv(path, infer_schema=False)
+    with path.open(encoding="utf-8", newline="") as file:
+        # Polars leaves a header's doubled quotes as they are, and a class's name may hold a quote.
+        rows = pl.read_csv(path, infer_schema=False, new_columns=next(csv.reader(file)))
     return rows.with_columns(
         pl.lit(None, pl.String).alias(name) for name in ("condition", "seed") if name not in rows
     )

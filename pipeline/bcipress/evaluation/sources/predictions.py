@@ -9,8 +9,8 @@ import polars as pl
 
 from bcipress.errors import InputError, raise_any, some
 from bcipress.evaluation.arrays import Bools, Ints, groups_of
-from bcipress.evaluation.design_wording import listed
 from bcipress.evaluation.names import numbered
+from bcipress.evaluation.phrases import class_counts, what_is_predicted
 from bcipress.evaluation.protocol import Protocol
 from bcipress.evaluation.scoring.cohort import complete_people, why_incomplete
 from bcipress.evaluation.scoring.records import Predictions, Truth
@@ -65,7 +65,7 @@ def read_predictions(study: Study, data: Path) -> tuple[Protocol, Truth, list[Pr
     complete, exclusions = _cohort(study, rows, everyone, predictions)
     truth, predictions = _only(everyone, predictions, complete[everyone.person])
 
-    what = f"Classes: {listed(truth.classes)}." if truth.classes else f"Targets: {listed(truth.targets)}."
+    what = what_is_predicted(truth)
     # Without ids, one trial under two conditions cannot be told from two trials.
     countable = numbered_trials or len(naming.conditions) < 2
     protocol = Protocol(
@@ -80,7 +80,7 @@ def read_predictions(study: Study, data: Path) -> tuple[Protocol, Truth, list[Pr
         classes=len(truth.classes),
         trials=len(truth.values) if countable else None,
         conditions=naming.published_conditions(arms),
-        counts=_class_counts(truth, study.people) if countable else {},
+        counts=class_counts(truth, study.people) if countable else {},
         exclusions=exclusions,
         method=[
             Note(topic="Predictions", text=f"The authors supplied one prediction for each trial. {what}")
@@ -228,14 +228,6 @@ def _only(truth: Truth, predictions: list[Predictions], kept: Bools) -> tuple[Tr
             )
         )
     return Truth(truth.trials.filter(kept), truth.values[kept], truth.classes, truth.targets), narrowed
-
-
-def _class_counts(truth: Truth, people: str) -> dict[str, int]:
-    what, labels = ("trials", truth.values) if truth.group is None else (people, truth.group)
-    return {
-        f"{what} of class “{name}”": int((labels == number).sum())
-        for number, name in enumerate(truth.classes)
-    }
 
 
 def _unequal_cover(predictions: list[Predictions]) -> Iterator[str]:

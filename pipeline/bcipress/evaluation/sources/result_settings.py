@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag, field_validator
 
+from bcipress.evaluation.phrases import one, within_one
 from bcipress.evaluation.sources.patterns import Patterns
 from bcipress.evaluation.vocabulary import Label, OneOrMore
 from bcipress.release.fields import MetricId, Text
@@ -66,7 +67,7 @@ class ResultFiles(Settings):
     def worded_design(self, person: str) -> Design:
         if isinstance(self.design, OwnDesign):
             return Design(held_out=self.design.held_out, description=self.design.description)
-        words = {"person": person, "a_person": f"{'an' if person[0] in 'aeio' else 'a'} {person}"}
+        words = {"person": person, "a_person": one(person)}
         held_out, description = (text.format(**words) for text in _DESIGNS[self.design])
         return Design(held_out=held_out, description=f"The authors declare that {description}.")
 
@@ -76,7 +77,7 @@ class ResultFiles(Settings):
             "design or rule out leakage."
         ]
         if self.design in DESIGNS[2:]:
-            found.append(f"A model trained and tested within one {person} says nothing about anyone new.")
+            found.append(within_one(person))
         return found
 
 
