@@ -1,0 +1,63 @@
+"""Every fold and label set of a linear model, on either side: `SOLVER FEATURES.npz SCORES.npy`."""
+
+import sys
+
+import numpy as np
+
+SHUFFLES = 20
+
+
+def simulated(rows, width, people, shares):
+    """Features that are correlated, as neighbouring channels and bands are, and shift with the person."""
+    rng = np.random.default_rng(0)
+    person, labels = np.arange(rows) * people // rows, rng.choice(len(shares), rows, p=shares)
+    sources = rng.normal(size=(rows, 60)) + rng.normal(0, 0.5, (people, 60))[person]
+    sources += rng.normal(0, 0.2, (len(shares), 60))[labels]
+    mixing = rng.normal(size=(60, width)) / np.sqrt(np.arange(1, 61))[:, None]
+    features = sources @ mixing + rng.normal(0, 0.7, (rows, width))
+    shuffled = [labels[np.lexsort([rng.random(rows), person])] for _ in range(SHUFFLES)]
+    return {"features": features, "labels": np.array([labels, *shuffled]), "person": person}
+
+
+def fit_all(solver, features, labels, person):
+    folds = [(person != held_out, person == held_out) for held_out in np.unique(person)]
+    fit = _ours if solver in ("ridge", "logistic") else _plain
+    return np.concatenate(
+        fit(solver, [(features[train], labels[:, train], features[test]) for train, test in folds]), axis=1
+    )
+
+
+def _ours(solver, folds):
+    from bcipress.evaluation.fitting.models import Logistic, Ridge
+    from bcipress.evaluation.fitting.problem import Problem
+
+    model = Ridge(kind="ridge") if solver == "ridge" else Logistic(kind="logistic", balanced=True)
+    return [
+        model.fit_predict(Problem(train, labels, test, labels.max() + 1)).scores
+        for train, labels, test in folds
+    ]
+
+
+def _plain(solver, folds):
+    from sklearn.linear_model import LogisticRegression, RidgeClassifier
+    from sklearn.preprocessing import StandardScaler
+
+    options = (
+        {"tol": 1e-9, "max_iter": 100_000} if solver == "exact" else {"solver": solver, "max_iter": 2000}
+    )
+    scores = []
+    for train, label_sets, test in folds:
+        scaler = StandardScaler().fit(train)
+        train, test = scaler.transform(train), scaler.transform(test)
+        if solver == "RidgeClassifier":
+            scores.append(
+                [RidgeClassifier().fit(train, labels).decision_function(test) for labels in label_sets]
+            )
+        else:
+            model = LogisticRegression(class_weight="balanced", **options)
+            scores.append([model.fit(train, labels).predict_proba(test) for labels in label_sets])
+    return scores
+
+
+if __name__ == "__main__":
+    np.save(sys.argv[3], fit_all(sys.argv[1], **np.load(sys.argv[2])))

@@ -1,0 +1,76 @@
+"""Two sides, checked against each other and then timed in turn."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+BASELINES = Path(__file__).with_name("baselines")
+MOST_ROUNDS = 5
+ENOUGH_SECONDS = 60
+
+
+class Unavailable(Exception):
+    """A benchmark needs something that this machine lacks."""
+
+
+@dataclass
+class Row:
+    name: str
+    ours: float
+    theirs: float
+    target: float | None
+    unit: str = "s"
+
+    @property
+    def ratio(self):
+        return self.theirs / self.ours
+
+    def __str__(self):
+        verdict = (
+            ""
+            if self.target is None
+            else f"target {self.target:g}×, {'met' if self.ratio >= self.target else 'MISSED'}"
+        )
+        sides = f"{self.ours:8.2f} {self.unit} against {self.theirs:8.2f} {self.unit}"
+        return f"{self.name:26}{sides} {self.ratio:7.2f}×  {verdict}".rstrip()
+
+
+def in_turn(*sides, check=None, before=None):
+    """Return each side's median seconds. `check` is given their first answers; `before` is not timed."""
+    seconds = [[] for _ in sides]
+    while len(seconds[0]) < MOST_ROUNDS and sum(map(sum, seconds)) < ENOUGH_SECONDS:
+        if before:
+            before()
+        answers = []
+        for side, own in zip(sides, seconds, strict=True):
+            start = perf_counter()
+            answers.append(side())
+            own.append(perf_counter() - start)
+        if check and len(seconds[0]) == 1:
+            check(*answers)
+    return [median(own) for own in seconds]
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", **options)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def python(*arguments):
+    return run(sys.executable, *arguments)
+
+
+def bcipress(*arguments):
+    return python("-m", "bcipress", *arguments)
+
+
+def shared(name):
+    if not (SHARED / name).exists():
+        raise Unavailable(f"it needs ../shared/{name}.")
+    return SHARED / name
