@@ -185,3 +185,11 @@ def test_typed_figures_that_match_nothing_are_named(site):
     lines = [int(warning.rpartition(".md:")[2].partition(":")[0]) for warning in site.build().warnings]
     assert lines == list(range(5, 5 + len(stale)))
     assert site.problems(strict=True)[0].startswith("content/topics/story.md:5: 71.2% matches no figure")
+
+
+def test_a_mistyped_role_or_directive_is_not_published_silently(site):
+    site.page("A set {x} and\n{score} `first/bands`.\n\n:::{scores} first\n:::\n\n##\xa0Part")
+    first, second, third = site.build().warnings
+    assert first.endswith("story.md:5: {score} is shown as text. Write {score}`…`, with no space.")
+    assert "story.md:7: {scores} is shown as text" in second
+    assert "story.md:10: this is no heading" in third

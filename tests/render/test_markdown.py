@@ -174,9 +174,10 @@ def test_every_text_of_a_release_stays_text_in_every_output(site):
     [
         lambda text: b"\xef\xbb\xbf" + text,
         lambda text: text.replace(b"\n", b"\r\n"),
+        lambda text: text.replace(b"\n", b"\r"),
         lambda text: b"\n" + text.rstrip(),
     ],
-    ids=["byte-order mark", "CRLF", "blank first line"],
+    ids=["byte-order mark", "CRLF", "CR", "blank first line"],
 )
 def test_a_page_saved_another_way_gives_the_same_site(site, save):
     path = site.page("{score}`first/bands`\n\n```{scores} first\n:arms: bands\n```")

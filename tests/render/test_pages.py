@@ -7,9 +7,25 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from hypothesis import given, settings
 
+from bcipress.render.document.markdown import MarkdownWriter
 from bcipress.render.fragment import release_html
+from bcipress.render.pages.result import result_page
+from bcipress.render.report.cards import result_card
+from bcipress.render.settings import SiteSettings
+from release_example import example, mutations, problems
 from render.example_site import PUBLISHER, Html, Site, arm, published, release, snapshot
+
+SHOWING_FIGURES = (
+    "",
+    "topics/",
+    "topics/story/",
+    "results/",
+    "results/first/",
+    "datasets/made-up/",
+    "releases/",
+)
 
 
 def test_a_site_with_only_a_title_builds_and_says_what_to_do(tmp_path):
@@ -61,15 +77,7 @@ def test_the_origin_is_said_wherever_the_figures_appear(site, origin, tag, words
     site.add(release(origin=origin, publisher=PUBLISHER if origin == "carried_over" else None))
     site.page("```{answer}\nIt scores {score}`first/bands`.\n```")
     site.build(strict=True)
-    for address in (
-        "",
-        "topics/",
-        "topics/story/",
-        "results/",
-        "results/first/",
-        "datasets/made-up/",
-        "releases/",
-    ):
+    for address in SHOWING_FIGURES:
         assert all(tag in text for text in site.both(address)), address
     assert all(words in text for text in [*site.both(), *site.both("results/first/"), site.read("feed.xml")])
     assert all(tag in site.read(name) for name in ("feed.xml", "llms.txt"))
@@ -96,15 +104,7 @@ def test_a_superseded_result_says_so_everywhere(site):
     site.build()
     site.add(release("second", supersedes=["first"], generated_at="2026-06-01"))
     site.build(strict=True)
-    for address in (
-        "",
-        "topics/",
-        "topics/story/",
-        "results/",
-        "results/first/",
-        "datasets/made-up/",
-        "releases/",
-    ):
+    for address in SHOWING_FIGURES:
         assert all("Superseded" in text for text in site.both(address)), address
     assert all("Superseded" in site.read(name) for name in ("feed.xml", "llms.txt", "api/index.md"))
     assert "Superseded" not in site.read("results/second/index.html")
@@ -227,3 +227,13 @@ def test_a_notebook_fragment_needs_nothing_else():
     assert fragment.values("href", "src") == []
     selectors = [line for line in fragment.scripts[0].splitlines() if line.endswith("{") and line[0] != " "]
     assert selectors == [".bcipress-report {", ".bcipress {"]
+
+
+@settings(max_examples=120)
+@given(mutations(example()))
+def test_any_release_that_is_valid_can_be_rendered(document):
+    if not problems(document):
+        result = published(document)
+        page = result_page(result, SiteSettings(title="Example"), "/data/example.csv", [], [])
+        assert "95% interval" in MarkdownWriter("/").markdown(page.body)
+        assert result_card(result).answer

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bcipress.errors import InputError, raise_any
-from bcipress.files import decode
 from bcipress.release.model import Cohort, Provenance, Release
 from bcipress.release.reading import parse_release
 from bcipress.render.cache import Cache, key_of
@@ -110,7 +109,7 @@ class Catalog:
             )
             for result in release.results.values()
         ]
-        version = json.loads(decode(source.content, source.path))["schema_version"]
+        version = json.loads(source.text)["schema_version"]
         head = release.model_copy(update={"results": {}, "provenance": Provenance()})
         return Listing(name, source.sha256, len(source.content), version, head, summaries)
 

@@ -2,9 +2,10 @@
 
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from html import escape
 from http import HTTPStatus
@@ -14,7 +15,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 from uuid import uuid4
 
-from watchfiles import Change, DefaultFilter, watch
+from watchfiles import watch
 
 from bcipress.errors import InputError
 from bcipress.render.document.links import NOT_FOUND, file_at
@@ -22,6 +23,7 @@ from bcipress.render.settings import require_site
 from bcipress.render.site import build
 
 CHANGES = "/.bcipress-changes"
+INDEX_AFTER_SECONDS = 3
 WATCHED = ("content", "data/releases", "site/site.toml", "site/static", "templates")
 _TYPES = MimeTypes().types_map[True] | {
     ".md": "text/markdown",
@@ -46,12 +48,13 @@ class Preview:
         self.root, self.folder = root, root / "site" / "dist"
         self.base_path, self.banner, self.version = "/", "", ""
         self.built = threading.Condition()
+        self._unindexed = False
 
     def rebuild(self) -> None:
         with self.built:
             try:
-                built = build(self.root)
-                self.base_path = built.base_path
+                built = build(self.root, search_index=False)
+                self.base_path, self._unindexed = built.settings.base_path, built.settings.search
                 self._report(
                     "warning", "These warnings would stop a strict build.", "#6b4400", built.warnings
                 )
@@ -65,24 +68,36 @@ class Preview:
             self.version = uuid4().hex
             self.built.notify_all()
 
-    def follow(self, stop: threading.Event | None = None) -> None:
+    def index(self) -> None:
+        """Add the search index, if the last build left it out."""
+        with self.built, suppress(InputError):
+            if self._unindexed:
+                self._unindexed = False
+                build(self.root)
+
+    def follow(self, stop: threading.Event) -> None:
         """Build now, and again after each save."""
-        root, usual = self.root.resolve(), DefaultFilter()
-        watched = [root / name for name in WATCHED]
+        # Only these folders are watched: the root may hold a virtual environment and gigabytes of recordings.
+        while not stop.is_set():
+            layout, built_at = self._layout(), None
+            paths = [self.root / name for name in layout] or [self.root]
+            for changes in watch(*paths, step=10, rust_timeout=100, yield_on_timeout=True, stop_event=stop):
+                # The first timeout shows that the watch is up, so no save falls between it and the build.
+                if self._layout() != layout:
+                    break
+                if changes or built_at is None:
+                    self.rebuild()
+                    built_at = time.monotonic()
+                elif time.monotonic() - built_at > INDEX_AFTER_SECONDS:
+                    self.index()
 
-        def matters(change: Change, name: str) -> bool:
-            path = Path(name)
-            inside = any(
-                path.is_relative_to(each) or (each.is_relative_to(path) and path != root) for each in watched
-            )
-            return inside and not path.name.startswith(".") and usual(change, path.name)
-
-        # The first timeout shows that the watch is up, so no save can fall between it and the first build.
-        for changes in watch(
-            root, watch_filter=matters, step=10, rust_timeout=100, yield_on_timeout=True, stop_event=stop
-        ):
-            if changes or not self.version:
-                self.rebuild()
+    def _layout(self) -> dict[str, int]:
+        """Say what there is to watch. A path that appears, or is replaced on saving, needs a new watch."""
+        found = {}
+        for name in WATCHED:
+            with suppress(OSError):
+                found[name] = (self.root / name).stat().st_ino
+        return found
 
     def _report(self, kind: str, head: str, colour: str, lines: list[str]) -> None:
         for line in lines:
@@ -119,6 +134,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, address: str) -> tuple[HTTPStatus, bytes, str]:
         preview, status = self.preview, HTTPStatus.OK
+        if "/pagefind/" in address:
+            preview.index()
         path = self._file(address) or self._file(address.replace(preview.base_path, "/", 1))
         if path and path.is_dir():
             return HTTPStatus.FOUND, b"", "text/plain"
@@ -179,4 +196,4 @@ def previewing(root: Path, port: int) -> Iterator[tuple[Preview, str]]:
 def serve(root: Path, port: int) -> None:
     with previewing(root, port) as (preview, address):
         print(f"Previewing at {address} (Ctrl+C stops it).", flush=True)
-        preview.follow()
+        preview.follow(threading.Event())

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
@@ -29,8 +29,7 @@ class Built:
     folder: Path
     pages: int
     warnings: list[str]
-    base_path: str
-    """Where the site expects to be on its host, such as `/` or `/repo/`."""
+    settings: SiteSettings = field(repr=False)
 
 
 def build(
@@ -39,11 +38,12 @@ def build(
     out: str | PathLike[str] | None = None,
     base_url: str | None = None,
     strict: bool = False,
+    search_index: bool = True,
 ) -> Built:
     """Validate every release under `root` and render the site to `out`, by default `site/dist`.
 
     Raise `InputError` with every mistake found, and under `strict` with every warning too. The previous
-    site is then left as it was.
+    site is then left as it was. A preview puts off the `search_index`, which takes longer than all the rest.
     """
     root = Path(root)
     folder = root / "site" / "dist" if out is None else Path(out)
@@ -64,11 +64,11 @@ def build(
             warnings = [warning for story in stories for warning in story.warnings]
             warnings += broken_links(press.pages, staging.owners, typed)
             raise_any(warnings if strict else [])
-            if settings.search:
+            if settings.search and search_index:
                 add_search_index(press)
             raise_any(staging.clashes)
         cache.save()
-    return Built(folder, len(press.pages), warnings, settings.base_path)
+    return Built(folder, len(press.pages), warnings, settings)
 
 
 def _typed_links(settings: SiteSettings, file: SettingsFile, stories: list[Story]) -> list[tuple[str, str]]:

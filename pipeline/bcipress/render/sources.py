@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bcipress.errors import InputError, raise_any
-from bcipress.files import read_bytes
+from bcipress.files import decode, read_bytes
 from bcipress.release.reading import read_release_bytes, release_files, release_folder
 from bcipress.render.cache import digest
 from bcipress.render.document.theme import SUFFIXES
@@ -19,6 +19,10 @@ class Source:
     path: Path
     content: bytes
     sha256: str
+
+    @property
+    def text(self) -> str:
+        return decode(self.content, self.path).replace("\r", "\n")
 
 
 @dataclass(frozen=True)

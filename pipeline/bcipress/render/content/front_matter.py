@@ -10,7 +10,6 @@ import yaml
 from pydantic import Field, ValidationError
 
 from bcipress.errors import InputError, raise_any
-from bcipress.files import decode
 from bcipress.release.fields import Text
 from bcipress.render.document.links import address_of
 from bcipress.render.sources import Source
@@ -53,7 +52,7 @@ def page_address(name: str) -> str:
 
 
 def read_header(name: str, source: Source) -> Header:
-    text = decode(source.content, source.path)
+    text = source.text
     end, lines, given = 0, dict[str, int](), dict[str, object]()
     if block := _BLOCK.match(text):
         end, first = block.end(), text.count("\n", 0, max(block.start(1), 0)) + 1

@@ -22,6 +22,7 @@ from bcipress.render.document.tree import HEADINGS, Content, Element, Node, el, 
 from bcipress.render.report.published import UnknownName, pick
 
 _DIRECTIVE = re.compile(r"\{([\w-]+)\}(.*)")
+_NAME = re.compile(r"\{([\w-]+)\}")
 _ANCHOR = re.compile(r"\s*\{#([^\s{}]+)\}$")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # Stands for code or a role in the text that is searched for typed figures.
@@ -153,6 +154,19 @@ class Parser:
                         made = self._atom(token, line)
             open_[-1].children += nodes(made)
         self.draft.prose.append((first, typed))
+        if parent.tag == "p" and re.match("#+\xa0", typed):
+            self.draft.warnings.append(
+                (first, "this is no heading, because a no-break space follows the #. Retype it.")
+            )
+        for found in _NAME.finditer(typed):
+            if found[1] in ROLES or found[1] in DIRECTIVES:
+                usage = (
+                    f"{found[0]}`…`, with no space"
+                    if found[1] in ROLES
+                    else f"```{found[0]} on a line of its own"
+                )
+                at = first + typed.count("\n", 0, found.start())
+                self.draft.warnings.append((at, f"{found[0]} is shown as text. Write {usage}."))
 
     def _atom(self, token: Token, line: int) -> Content:
         match token.type:

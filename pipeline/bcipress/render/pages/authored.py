@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from bcipress.errors import raise_any
-from bcipress.files import decode
 from bcipress.render.content import directives
 from bcipress.render.content.draft import Draft
 from bcipress.render.content.front_matter import Header
@@ -40,7 +39,7 @@ def authored_page(source: Source, draft: Draft) -> tuple[Page, Story]:
             published = draft.adjusted.get(result_id) or draft.catalog.result(result_id)
             draft.adjusted[result_id] = published.with_decimals(decimals, [published.metric(metric)])
     parser = Parser(draft)
-    text = "\n".join(decode(source.content, source.path).split("\n")[header.length :])
+    text = "\n".join(source.text.split("\n")[header.length :])
     body = nodes(parser.parse(text, header.length + 1), parser.footnotes())
     draft.finish()
     results = list(draft.results.values())

@@ -1,6 +1,7 @@
 """The scale of a figure: round ticks around every value that it shows."""
 
 import math
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -23,7 +24,7 @@ class Axis:
 
     def at(self, value: float) -> str:
         """Return how far along the axis a value lies, as a CSS or SVG percentage."""
-        return f"{100 * (value - self.low) / (self.high - self.low):.2f}%"
+        return f"{(value - self.low) / (self.high - self.low) * 100:.2f}%"
 
 
 def axis_around(values: Iterable[float], shown: Format) -> Axis:
@@ -43,7 +44,7 @@ def axis_around(values: Iterable[float], shown: Format) -> Axis:
             break
     decimals = max(0, -exponent - 2 * shown.percent)
     unit = "%" if shown.percent and not shown.difference else ""
-    values = [round(index * step, 15) for index in range(first, last + 1)]
+    values = [min(round(index * step, 15), sys.float_info.max) for index in range(first, last + 1)]
     ticks = [
         (at, format_number(at, decimals, percent=shown.percent, signed=shown.difference) + unit)
         for at in values

@@ -45,9 +45,9 @@ def score_table(results: Sequence[Published], choice: Choice = DEFAULTS) -> Tabl
     legend = [f"Each figure is {wording.average(first)}"]
     legend[0] += f". {wording.capital(reason)}." if reason else f", with its {wording.interval_kind(first)}."
     if chances := [
-        f"{first.format(name).value(at)} for {METRICS[name].name}"
-        for name, at in first.result.chance.items()
-        if name in metrics
+        f"{first.format(name).value(first.result.chance[name])} for {METRICS[name].name}"
+        for name in metrics
+        if name in first.result.chance
     ]:
         legend.append(f"Chance is {series(chances)}.")
     if shuffled:
