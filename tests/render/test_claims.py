@@ -115,3 +115,8 @@ def test_many_failing_decoders_are_counted_rather_than_listed():
     arms = [arm(f"d{number}", *LOW) for number in range(40)] + [arm("time", *LOW, role="control")]
     answer = text_of(short_answer(published(release(arms=arms))))
     assert "“D4” and 35 others are each not separated from at least one control." in answer
+
+
+def test_a_bound_that_prints_as_chance_is_called_just_above_it():
+    answer = text_of(short_answer(published(release(arms=[arm("eeg", 0.55, 0.5002, 0.6)]))))
+    assert "(95% interval 50.0% to 60.0%). That interval lies just above chance, 50.0%." in answer

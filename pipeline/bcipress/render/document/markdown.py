@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from textwrap import indent
 
 from bcipress.render.document.links import href_from
-from bcipress.render.document.tree import HEADINGS, Element, Node, Widget, text_of
+from bcipress.render.document.tree import HEADINGS, INLINE, Element, Node, Widget, text_of
 
-_INLINE = frozenset({"a", "br", "code", "em", "img", "s", "small", "span", "strong", "sub", "sup"})
 _MARKS = {"em": "*", "strong": "**", "s": "~~"}
 _SPECIAL = re.compile(r"[\\`*\[\]<|~&_\n\r]")
 _OPENS_A_BLOCK = re.compile(r"\d+(?=[.)](?:\s|$))|(?=[>=]|(?:#+|\+|-+)(?:\s|$))")
@@ -62,7 +61,7 @@ class MarkdownWriter:
         run: list[Node] = []
         after_list = False
         for node in _opened(content):
-            if isinstance(node, str) or (isinstance(node, Element) and node.tag in _INLINE):
+            if isinstance(node, str) or (isinstance(node, Element) and node.tag in INLINE):
                 run.append(node)
                 continue
             if run:

@@ -27,6 +27,7 @@ class Widget:
 
 Node: TypeAlias = str | Element | Widget
 Content: TypeAlias = "Node | Iterable[Content] | None"
+INLINE = frozenset({"a", "br", "code", "em", "img", "s", "span", "strong", "sub", "sup"})
 HEADINGS = frozenset(f"h{level}" for level in range(1, 7))
 
 

@@ -85,7 +85,7 @@ def dataset_page(catalog: Catalog, dataset_id: str, listings: Sequence[Listing])
     body = nodes(
         section("Rights, ethics and consent", "rights", terms),
         section("Results", "results", results),
-        section("Not yet evaluated", "not-evaluated", pending),
+        section("Not yet evaluated, or withheld", "not-evaluated", pending),
     )
     eyebrow = "Dataset" + " · Simulated data" * _simulated(listings)
     json_ld = dataset_json_ld(wordings[0], simulated=_simulated(listings))

@@ -65,7 +65,7 @@ def result_page(
             release.scope and lead("Scope", release.scope),
         ),
         section("What was checked", "audit", notes.audit(alone)),
-        section("Not yet evaluated", "not-evaluated", notes.not_evaluated([release], datasets)),
+        section("Not yet evaluated, or withheld", "not-evaluated", notes.not_evaluated([release], datasets)),
         section("Not published here", "not-published", notes.not_published([release])),
         section("Credits", "credits", credits.credit_section(alone, 3, elsewhere=False)),
         section("Discussed in", "topics", bullets((link(*topic) for topic in topics), kind="related")),
@@ -98,7 +98,7 @@ def _differences(published: Published) -> Content:
         choice = Choice(metrics=[metric])
         said.append(difference_figure(published, choice))
         if metric == published.result.metrics[0]:
-            said.append(p(" ".join(verdict(published, contrast, metric) for contrast in contrasts)))
+            said.append([p(verdict(published, contrast, metric)) for contrast in contrasts])
             if any(contrast.helped is not None for contrast in contrasts):
                 said.append(tables.change_table(published, choice))
     return said

@@ -67,13 +67,16 @@ def _against_chance(published: Published, arm: Arm) -> str:
     metric = published.result.metrics[0]
     if (chance := published.result.chance.get(metric)) is None:
         return ""
-    level = published.format(metric).value(chance)
+    estimate, shown = arm.estimates[metric], published.format(metric)
+    level = shown.value(chance)
+    # Rounding can print a bound as chance itself.
+    just = "just " * (level in map(shown.value, estimate.interval_95 or ()))
     return {
-        1: f"That interval lies above chance, {level}.",
+        1: f"That interval lies {just}above chance, {level}.",
         0: f"That interval includes chance, {level}.",
-        -1: f"That interval lies below chance, {level}.",
+        -1: f"That interval lies {just}below chance, {level}.",
         None: f"Chance is {level}.",
-    }[side_of(arm.estimates[metric], chance)]
+    }[side_of(estimate, chance)]
 
 
 def _difference(published: Published, contrast: Contrast, metric: str, declared: list[str]) -> list[Node]:

@@ -145,7 +145,7 @@ def dataset_credit(dataset: Dataset, *, simulated: bool) -> list[Node]:
             ("Ethics", stated(dataset.ethics, "ethics approval")),
             ("Consent", stated(dataset.consent, "statement of consent")),
             ("Notes", " ".join(map(sentence, dataset.notes))),
-            ("Terms checked", str(dataset.reviewed_at or "")),
+            ("Terms as of", str(dataset.reviewed_at or "")),
             (
                 "Links",
                 joined(" · ", [dataset.source and link(dataset.source, "Source"), *_links(dataset.links)]),
