@@ -237,3 +237,18 @@ def test_any_release_that_is_valid_can_be_rendered(document):
         page = result_page(result, SiteSettings(title="Example"), "/data/example.csv", [], [])
         assert "95% interval" in MarkdownWriter("/").markdown(page.body)
         assert result_card(result).answer
+
+
+@pytest.mark.parametrize(
+    ("method", "of_scores", "of_differences"),
+    [
+        ("percentile", "percentile person-bootstrap interval", "percentile person-bootstrap interval"),
+        ("wilson", "Wilson interval", "interval for paired proportions"),
+    ],
+)
+def test_captions_name_the_kind_of_interval(site, method, of_scores, of_differences):
+    site.add(release(result={"uncertainty": {"method": method, "description": "As described."}}))
+    site.build()
+    text = site.both("results/first/")[0]
+    assert f"Line: its descriptive 95% {of_scores}. Dashes: chance" in text
+    assert f"Line: its descriptive 95% {of_differences}. Dashes: no difference" in text

@@ -120,3 +120,18 @@ def test_a_bci_report_file_is_rendered_and_served_unchanged(tmp_path, shared, na
     assert listed["schema_version"].startswith("bci-report")
     for result in listed["results"]:
         assert "Carried over from BCI Report" in site.both(result["page"])[0]
+
+
+def test_the_articles_script_reads_the_served_files(tmp_path, shipped, shared, capsys):
+    article = (shared / "reference/model-adaptation.txt").read_text(encoding="utf-8")
+    script = article[article.index("import json") : article.index("\n\nThe full result page")]
+    site = Site(tmp_path)
+    site.write(
+        "data/releases/adaptation-update.json", (shared / "reference/adaptation-update.json").read_bytes()
+    )
+    site.build()
+    exec(re.sub("(?m)^base = .*", f"base = '{site.out.as_uri()}/data/'", script), {})
+    assert len(capsys.readouterr().out.splitlines()) == 6
+    ours = script.replace("adaptation-update", "eegmat-baselines").replace("labram-adaptation", "baselines")
+    exec(re.sub("(?m)^base = .*", f"base = '{shipped.out.as_uri()}/data/'", ours), {})
+    assert capsys.readouterr().out.endswith("bands_minus_spectrum +8.0 pp\n")

@@ -6,7 +6,8 @@ from bcipress.render.document.theme import Theme
 from bcipress.render.document.tree import el, nodes, p
 from bcipress.render.report import credits
 from bcipress.render.report.claims import short_answer
-from bcipress.render.report.figures import difference_figure, score_figures
+from bcipress.render.report.differences import difference_figure
+from bcipress.render.report.figures import score_figures
 from bcipress.render.report.published import Published
 from bcipress.render.report.score_table import score_table
 

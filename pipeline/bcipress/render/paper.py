@@ -15,7 +15,8 @@ from bcipress.render.cache import Cache
 from bcipress.render.catalog import Catalog
 from bcipress.render.report import credits
 from bcipress.render.report.choice import DEFAULTS, Choice
-from bcipress.render.report.figures import Figure, difference_figure, score_figures
+from bcipress.render.report.differences import difference_figure
+from bcipress.render.report.figures import Figure, score_figures
 from bcipress.render.settings import require_site
 from bcipress.render.sources import read_sources
 

@@ -11,7 +11,8 @@ from bcipress.render.document.tree import Content, Element, Node, bullets, link,
 from bcipress.render.report import claims, controls, credits, notes, tables
 from bcipress.render.report.choice import Choice
 from bcipress.render.report.citing import cite
-from bcipress.render.report.figures import difference_figure, score_figures
+from bcipress.render.report.differences import difference_figure
+from bcipress.render.report.figures import score_figures
 from bcipress.render.report.published import Published, pick
 from bcipress.render.report.score_table import score_table
 

@@ -23,7 +23,8 @@ from bcipress.render.report.choice import Choice
 from bcipress.render.report.citing import cite
 from bcipress.render.report.claims import short_answer, verdict
 from bcipress.render.report.controls import Controls
-from bcipress.render.report.figures import difference_figure, score_figures
+from bcipress.render.report.differences import difference_figure
+from bcipress.render.report.figures import score_figures
 from bcipress.render.report.published import Published
 from bcipress.render.report.score_table import score_table
 from bcipress.render.settings import SiteSettings

@@ -1,4 +1,4 @@
-"""Dot-and-interval figures of scores and of paired differences."""
+"""The dot-and-interval figure, and that of scores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from bcipress.errors import InputError
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Arm, Contrast, Uncertain
+from bcipress.release.model import Arm, Uncertain
 from bcipress.release.numbers import Format
 from bcipress.render.document.markdown import Lines
 from bcipress.render.document.tree import Node, Widget, counted, el, p, sentence, series
@@ -92,49 +92,9 @@ def score_figures(results: Sequence[Published], choice: Choice = DEFAULTS) -> li
     if len(drawn) == 1:
         return drawn
     axis = axis_around(
-        [at for each in drawn for at in _extent(each.rows, each.line)], results[0].format(metric)
+        [at for each in drawn for at in extent(each.rows, each.line)], results[0].format(metric)
     )
     return [replace(figure, axis=axis) for figure in drawn]
-
-
-def difference_figure(published: Published, choice: Choice = DEFAULTS) -> Figure:
-    metric = choice.metric(published)
-    shown = published.with_decimals(choice.decimals, [metric]).format(metric, difference=True)
-    contrasts = chosen_contrasts(published, choice)
-    reason = shared_reason(contrasts)
-    rows = [
-        Row(
-            published.label(contrast, choice.labels.get(contrast.id)),
-            choice.notes.get(contrast.id, ""),
-            shown.value(contrast.mean_change),
-            "" if reason else wording.interval(contrast, shown),
-            contrast.mean_change,
-            contrast.interval_95,
-            "dot",
-        )
-        for contrast in contrasts
-    ]
-    measure = published.measure(metric) + ", in percentage points" * shown.percent
-    legend = _legend(
-        published, f"the paired difference over the {published.people}", rows, reason, "no difference"
-    )
-    if METRICS[metric].lower_is_better:
-        legend += " Below zero, the first side has the smaller error."
-    if len(published.contrasts(metric)) > 1 and not reason:
-        legend += " No interval is adjusted for there being several contrasts."
-    title = choice.title or f"Paired differences in {measure}, scored in {published.result.design.held_out}"
-    axis = axis_around(_extent(rows, 0), shown)
-    return Figure(
-        sentence(title), legend, source_line([published]), rows, axis, f"Difference in {measure}", 0
-    )
-
-
-def chosen_contrasts(published: Published, choice: Choice) -> list[Contrast]:
-    metric = choice.metric(published)
-    if not (declared := published.contrasts(metric)):
-        raise InputError(f"{published.result.id} declares no paired contrast in {metric}.")
-    choice.require_rows(declared)
-    return [published.pick(name, declared, "contrast") for name in choice.contrasts or declared]
 
 
 def shared_reason(entries: Sequence[Uncertain]) -> str:
@@ -186,10 +146,12 @@ def _score_figure(
     title = choice.title or f"{title}, scored in {first.result.design.held_out}"
     only = first_arm.condition if len(conditions) == 1 else None
     head = choice.condition_label(first, only) if only else ""
-    legend = _legend(first, wording.average(first), rows, reason, line_means) + wording.direction(metric)
+    legend = legend_for(
+        wording.average(first), wording.interval_kind(first), rows, reason, line_means
+    ) + wording.direction(metric)
     if len(marks) > 1:
         legend += " Shape and colour mark the group that is named under each label."
-    axis = axis_around(_extent(rows, line), first.format(metric))
+    axis = axis_around(extent(rows, line), first.format(metric))
     return Figure(sentence(title), legend, source_line(results), rows, axis, measure, line, head)
 
 
@@ -235,11 +197,11 @@ def _line(published: Published, beside: Arm, metric: str, choice: Choice) -> tup
     return mean, f"{published.name(arm)}, {shown.value(mean)}"
 
 
-def _legend(published: Published, dot: str, rows: list[Row], reason: str, line: str) -> str:
+def legend_for(dot: str, interval: str, rows: list[Row], reason: str, line: str) -> str:
     marks = {row.mark for row in rows}
     said = [f"Dot: {dot}{', hollow for a control' * ('ring' in marks)}."]
     if any(row.interval for row in rows):
-        said.append(f"Line: its {wording.interval_kind(published)}.")
+        said.append(f"Line: its {interval}.")
     if line:
         said.append(f"Dashes: {line}.")
     if "cross" in marks:
@@ -249,5 +211,5 @@ def _legend(published: Published, dot: str, rows: list[Row], reason: str, line: 
     return " ".join(said)
 
 
-def _extent(rows: list[Row], line: float | None) -> list[float]:
+def extent(rows: list[Row], line: float | None) -> list[float]:
     return [at for row in rows for at in (row.mean, *(row.interval or ()))] + ([] if line is None else [line])

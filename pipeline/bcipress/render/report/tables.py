@@ -11,7 +11,7 @@ from bcipress.render.document.tree import Node, Widget, el, p, sentence
 from bcipress.render.report import wording
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.credits import source_line
-from bcipress.render.report.figures import chosen_contrasts
+from bcipress.render.report.differences import chosen_contrasts
 from bcipress.render.report.published import Published
 
 
@@ -73,7 +73,7 @@ def change_table(published: Published, choice: Choice = DEFAULTS) -> Table:
     ]
     legend = f"Each change is paired over the {published.people}"
     legend += (
-        f", with its {wording.interval_kind(published)}."
+        f", with its {wording.interval_kind(published, paired=True)}."
         if any(each.interval_95 for each in contrasts)
         else "."
     )

@@ -47,7 +47,10 @@ def shuffle_range(shuffles: ShuffleRange, shown: Format) -> str:
     return f"range {shown.span(shuffles.lowest_replicate, shuffles.highest_replicate)}"
 
 
-def interval_kind(published: Published) -> str:
+def interval_kind(published: Published, *, paired: bool = False) -> str:
+    if paired and published.result.uncertainty.method == "wilson":
+        # Wilson's interval is for one proportion. The release's method says how a difference got its own.
+        return f"descriptive {INTERVAL} for paired proportions"
     method = _METHODS.get(published.result.uncertainty.method)
     return f"descriptive 95% {method} interval" if method else f"descriptive {INTERVAL}"
 
