@@ -1,3 +1,3 @@
-from bcipress.cli import main
+from bcipress.cli import command_line
 
-raise SystemExit(main())
+raise SystemExit(command_line())

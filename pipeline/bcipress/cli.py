@@ -1,6 +1,7 @@
 """Arguments and exit status. Each command imports what it needs, so that `--help` is instant."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -9,6 +10,14 @@ from pathlib import Path
 
 from bcipress import __version__
 from bcipress.errors import AuditError, InputError
+
+
+def command_line() -> int:
+    """Run `main` as a whole process. Most of its objects are modules, so looking for garbage is wasted time."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -20,7 +20,9 @@ def logistic(scratch):
             return np.load(scratch / "scores.npy")
 
         # The default solvers stop early or penalise the intercept, so they are only timed.
-        close(process("logistic"), process("exact"), atol=1e-4)
+        # The exact one is slow, so it fits the first fold's true labels and first two shuffles.
+        exact = process("exact")
+        close(process("logistic")[: len(exact), : exact.shape[1]], exact, atol=1e-4)
         ours, liblinear, lbfgs = in_turn(
             *(partial(process, solver) for solver in ("logistic", "liblinear", "lbfgs"))
         )

@@ -1,6 +1,7 @@
 """Every fold and label set of a linear model, on either side: `SOLVER FEATURES.npz SCORES.npy`."""
 
 import sys
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +22,8 @@ def simulated(rows, width, people, shares):
 
 def fit_all(solver, features, labels, person):
     folds = [(person != held_out, person == held_out) for held_out in np.unique(person)]
+    if solver == "exact":
+        folds, labels = folds[:1], labels[:3]
     fit = _ours if solver in ("ridge", "logistic") else _plain
     return np.concatenate(
         fit(solver, [(features[train], labels[:, train], features[test]) for train, test in folds]), axis=1
@@ -30,18 +33,23 @@ def fit_all(solver, features, labels, person):
 def _ours(solver, folds):
     from bcipress.evaluation.fitting.models import Logistic, Ridge
     from bcipress.evaluation.fitting.problem import Problem
+    from bcipress.evaluation.workshop import Workshop
 
     model = Ridge(kind="ridge") if solver == "ridge" else Logistic(kind="logistic", balanced=True)
-    return [
-        model.fit_predict(Problem(train, labels, test, labels.max() + 1)).scores
-        for train, labels, test in folds
-    ]
+    problems = [Problem(train, labels, test, int(labels.max()) + 1) for train, labels, test in folds]
+    tasks = enumerate(partial(model.fit_predict, problem) for problem in problems)
+    fits = dict(Workshop(cache=None).run(tasks, len(problems), "Fitting", threads=True))
+    return [fits[number].scores for number in range(len(problems))]
 
 
 def _plain(solver, folds):
     from sklearn.linear_model import LogisticRegression, RidgeClassifier
     from sklearn.preprocessing import StandardScaler
+    from threadpoolctl import threadpool_limits
 
+    if solver in ("lbfgs", "exact"):
+        # NumPy's and SciPy's BLAS threads get in each other's way in lbfgs, which is faster with one.
+        threadpool_limits(1)
     options = (
         {"tol": 1e-9, "max_iter": 100_000} if solver == "exact" else {"solver": solver, "max_iter": 2000}
     )

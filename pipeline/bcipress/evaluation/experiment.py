@@ -75,6 +75,10 @@ class Experiment:
             [np.empty((self.table.height, 0)), *(part.reshape(len(part), -1) for part in parts)]
         )
 
+    def feature_bytes(self, arm: ArmPlan) -> int:
+        keys = [each.key for each in arm.inputs if isinstance(each, Request)]
+        return sum(recording.features[key].nbytes for recording in self.recordings for key in keys)
+
     def features_key(self, arm: ArmPlan) -> str:
         inputs = [each.key if isinstance(each, Request) else self._values(each, arm) for each in arm.inputs]
         return key_of(

@@ -1,21 +1,26 @@
 """Where pure tasks run: in this process, in several, or on a Dask cluster."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
 
 from bcipress.errors import InputError, require_extra
 from bcipress.evaluation.cache import Cache
 
 K = TypeVar("K")
 T = TypeVar("T")
+Task = tuple[K, Callable[[], T]]
+"""A name, and the work."""
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 """Passes items through, given their number and what is being done."""
 
-# Each thread holds a whole recording, and more of them would mostly wait for Python's lock.
+# Each thread holds a whole recording or fold, and more of them would mostly wait for Python's lock.
 MOST_THREADS = 4
 
 
@@ -27,21 +32,21 @@ class Workshop:
     progress: Progress | None = None
 
     def run(
-        self, tasks: Iterable[tuple[K, Callable[[], T]]], count: int, doing: str, *, threads: bool = False
+        self, tasks: Iterable[Task[K, T]], count: int, doing: str, *, threads: bool = False
     ) -> Iterable[tuple[K, T]]:
         """Yield each task's name and result as it finishes. Tasks are drawn only a few ahead.
 
-        `threads` suits tasks that do not already keep every core busy through BLAS.
+        `threads` says that several may run at once in this process.
         """
         if not count:
             return ()
         finished: Iterable[tuple[K, T]]
         if self.scheduler:
-            finished = _on_cluster(iter(tasks), self.scheduler)
-        elif self.jobs not in (None, 1):
-            finished = _with_joblib(tasks, self.jobs, "loky")
+            finished = _on_cluster(tasks, self.scheduler)
+        elif self.jobs and self.jobs != 1:
+            finished = _in_processes(tasks, self.jobs)
         elif self.jobs is None and threads:
-            finished = _with_joblib(tasks, min(os.cpu_count() or 1, MOST_THREADS), "threading")
+            finished = _in_threads(tasks, count)
         else:
             finished = (_do(*task) for task in tasks)
         return self.progress(finished, count, doing) if self.progress else finished
@@ -51,19 +56,21 @@ def _do(name: K, task: Callable[[], T]) -> tuple[K, T]:
     return name, task()
 
 
-def _with_joblib(
-    tasks: Iterable[tuple[K, Callable[[], T]]], jobs: int | None, backend: str
-) -> Iterator[tuple[K, T]]:
-    from joblib import Parallel, delayed
-
+def _in_processes(tasks: Iterable[Task[K, T]], jobs: int) -> Iterator[tuple[K, T]]:
     # Loky gives each worker its share of the BLAS threads. Memory maps would make arrays read-only.
-    parallel = Parallel(jobs, backend=backend, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    parallel = Parallel(jobs, backend="loky", return_as="generator_unordered", batch_size=1, max_nbytes=None)
     yield from parallel(delayed(_do)(*task) for task in tasks)
 
 
-def _on_cluster(tasks: Iterator[tuple[K, Callable[[], T]]], address: str) -> Iterator[tuple[K, T]]:
+def _in_threads(tasks: Iterable[Task[K, T]], count: int) -> Iterator[tuple[K, T]]:
+    threads = min(cpu_count(), MOST_THREADS, count)
+    with threadpool_limits(cpu_count() // threads, "blas"), ThreadPoolExecutor(threads) as pool:
+        yield from _fed(pool, iter(tasks), lambda: threads + 1)
+
+
+def _on_cluster(tasks: Iterable[Task[K, T]], address: str) -> Iterator[tuple[K, T]]:
     require_extra("distributed", "cluster", "--scheduler")
-    from distributed import Client, as_completed
+    from distributed import Client
 
     try:
         client = Client(address, set_as_default=False)
@@ -72,10 +79,17 @@ def _on_cluster(tasks: Iterator[tuple[K, Callable[[], T]]], address: str) -> Ite
     with client, warnings.catch_warnings():
         # Each task carries its own arrays: scattered ones would be lost with the worker that held them.
         warnings.filterwarnings("ignore", "Sending large graph")
-        running = as_completed(loop=client.loop)
-        while True:
-            room = 2 * max(1, sum(client.nthreads().values())) - running.count()
-            running.update([client.submit(_do, *task, pure=False) for task in islice(tasks, max(0, room))])
-            if running.is_empty():
-                return
-            yield next(running).result()
+        yield from _fed(
+            client.get_executor(pure=False), iter(tasks), lambda: 2 * sum(client.nthreads().values()) + 1
+        )
+
+
+def _fed(executor: Executor, tasks: Iterator[Task[K, T]], room: Callable[[], int]) -> Iterator[tuple[K, T]]:
+    """Keep `room()` tasks under way. It is asked afresh, because a cluster's workers come and go."""
+    running: set[Future[tuple[K, T]]] = set()
+    while True:
+        running |= {executor.submit(_do, *task) for task in islice(tasks, max(0, room() - len(running)))}
+        if not running:
+            return
+        done, running = wait(running, return_when=FIRST_COMPLETED)
+        yield from (future.result() for future in done)

@@ -114,6 +114,9 @@ class Rescorer:
         if metric == "top3_accuracy":
             # Of tied classes scikit-learn prefers the last, so the classes are reversed.
             return float(reference.top_k_accuracy_score(classes - 1 - true, scores[:, ::-1], k=3))
+        if metric == "auroc" and classes == 2:
+            # What `roc_auc_score` does, less the checks that are two thirds of its time.
+            return float(reference.auc(*reference.roc_curve(true, scores[:, 1])[:2]))
         ranking: Any = {
             "auroc": reference.roc_auc_score,
             "average_precision": reference.average_precision_score,

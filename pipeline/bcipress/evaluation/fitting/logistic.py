@@ -7,7 +7,7 @@ diagonal is a good preconditioner. That one decomposition serves every label set
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh, helmert
+from scipy.linalg import helmert
 
 from bcipress.evaluation.arrays import Floats
 from bcipress.evaluation.fitting.linear import conjugate_gradient, inner, times
@@ -33,7 +33,7 @@ def logistic(
     (label sets, classes, test rows) logits, and whether every fit converged.
     """
     sets, classes, rows = targets.shape
-    rotation = eigh(train.T @ train, driver="evd", overwrite_a=True, check_finite=False)[1]
+    rotation = np.linalg.eigh(train.T @ train).eigenvectors
     train, test = (np.column_stack([part @ rotation, np.ones(len(part))]) for part in (train, test))
     # Logits matter only up to a shift, so k classes need k − 1 weight vectors. For two, scikit-learn
     # penalises the logits' difference; for more, all k, which an orthonormal basis of zero sum preserves.

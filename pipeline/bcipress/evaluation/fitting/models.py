@@ -15,7 +15,11 @@ from bcipress.evaluation.vocabulary import OneOrMore, Positive
 from bcipress.release.model import Method
 
 
-class _Linear(Model):
+class _BuiltIn(Model):
+    thread_safe: ClassVar[bool] = True
+
+
+class _Linear(_BuiltIn):
     balanced: bool = False
 
     def prepared(self, problem: Problem) -> tuple[Floats, Floats, Floats | None, Floats]:
@@ -74,7 +78,7 @@ class Logistic(_Linear):
         )
 
 
-class _Constant(Model):
+class _Constant(_BuiltIn):
     takes_features: ClassVar[bool] = False
     shuffled: ClassVar[bool] = False
 
@@ -112,7 +116,7 @@ class Mean(_Constant):
         return "always the mean target in training"
 
 
-class Lookup(Model):
+class Lookup(_BuiltIn):
     regresses: ClassVar[bool] = True
     takes_features: ClassVar[bool] = False
     kind: Literal["lookup"]

@@ -17,6 +17,9 @@ from bcipress.evaluation.scoring.records import Predictions
 from bcipress.evaluation.workshop import Workshop
 from bcipress.release.model import Training
 
+SMALL = 64_000_000
+"""Bytes of features. Below it folds run side by side; above it BLAS fills the cores, and memory counts more."""
+
 
 @dataclass(frozen=True)
 class _Task:
@@ -32,7 +35,8 @@ def predict(experiment: Experiment, workshop: Workshop) -> list[Predictions]:
     by_key = {task.key: task for own in tasks.values() for task in own}
     fits = {key: workshop.cache.get(key) for key in by_key}
     waiting = [task for key, task in by_key.items() if fits[key] is None]
-    for key, fitted in workshop.run(_calls(experiment, waiting), len(waiting), "Fitting"):
+    threads = all(arm.model.thread_safe and experiment.feature_bytes(arm) < SMALL for arm in experiment.arms)
+    for key, fitted in workshop.run(_calls(experiment, waiting), len(waiting), "Fitting", threads=threads):
         workshop.cache.put(key, fitted)
         fits[key] = fitted
     return [

@@ -56,6 +56,7 @@ class Model(Component):
     regresses: ClassVar[bool] = False
     takes_features: ClassVar[bool] = True
     """Whether an arm may name `features` for it."""
+    thread_safe: ClassVar[bool] = False
     shuffled: ClassVar[bool] = True
     """False where shuffling the training labels could not change a prediction."""
 
