@@ -13,7 +13,7 @@ from bcipress.errors import AuditError, InputError
 
 
 def command_line() -> int:
-    """Run `main` as a whole process. Most of its objects are modules, so looking for garbage is wasted time."""
+    """Run `main` as a whole process. Its objects are mostly modules, so seeking garbage wastes time."""
     gc.set_threshold(200_000)
     status = main()
     gc.freeze()

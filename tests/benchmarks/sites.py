@@ -21,8 +21,9 @@ class Pair:
 
     def __init__(self, scratch, pages):
         self.node, npm = shutil.which("node"), shutil.which("npm")
-        if not (self.node and npm) or int(run(self.node, "-p", "parseInt(process.versions.node)")) < 22:
-            raise Unavailable("Astro needs Node 22 or later, and npm, on the PATH.")
+        version = re.findall(r"\d+", run(self.node, "--version")) if self.node and npm else []
+        if tuple(map(int, version)) < (22, 23, 4):
+            raise Unavailable("Astro needs Node 22.23.4 or later, and npm, on the PATH.")
         self.pages, self.ours, self.theirs = pages, scratch / f"ours{pages}", scratch / f"theirs{pages}"
         self.steps, self.words = count(), "This is revision 0."
         report_site.make_site(self.ours, pages)

@@ -18,7 +18,7 @@ from bcipress.evaluation.workshop import Workshop
 from bcipress.release.model import Training
 
 SMALL = 64_000_000
-"""Bytes of features. Below it folds run side by side; above it BLAS fills the cores, and memory counts more."""
+"""Bytes of features. Below it folds run side by side; above it BLAS fills the cores with less memory."""
 
 
 @dataclass(frozen=True)

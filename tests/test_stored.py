@@ -1,0 +1,49 @@
+"""What users stored with an earlier version still opens whole. Never edit the files in `stored/`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import bcipress
+from bcipress.release.writing import changed_figures
+
+VERSIONS = sorted((Path(__file__).parent / "stored").iterdir())
+RELEASE, STUDY = "data/releases/stored.json", "data/studies/stored.toml"
+
+
+@pytest.fixture(params=VERSIONS, ids=lambda path: path.name)
+def site(request, tmp_path):
+    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(tmp_path / "run", tmp_path / ".bcipress/runs/stored")
+    return tmp_path
+
+
+def holds(opened, stored):
+    if isinstance(stored, dict):
+        return all(key in opened and holds(opened[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(opened) == len(stored) and all(map(holds, opened, stored))
+    return opened == stored
+
+
+def test_a_release_opens_whole(site):
+    assert holds(
+        bcipress.load_release(site / RELEASE).model_dump(mode="json"),
+        json.loads((site / RELEASE).read_bytes()),
+    )
+
+
+def test_a_study_gives_the_same_figures(site):
+    stored = bcipress.load_release(site / RELEASE)
+    assert changed_figures(stored, bcipress.evaluate(site / STUDY, root=site).release) == []
+
+
+def test_sealed_predictions_pass_their_audit(site):
+    assert bcipress.audit(site / STUDY, root=site).results["stored"].audit.largest_difference < 1e-4
+
+
+def test_a_page_builds_with_its_figures(site):
+    page = (bcipress.build(site, strict=True).folder / "topics/stored/index.md").read_text(encoding="utf-8")
+    assert (site / "sentence.txt").read_text(encoding="utf-8").strip() in page
