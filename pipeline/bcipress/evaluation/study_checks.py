@@ -90,7 +90,7 @@ def _arm_problems(arm: ArmPlan, trials: Trials) -> Iterator[str]:
         yield 'this needs the rules of a mask. Add mask = ["constant", "non_finite"] to [trials].'
     if arm.settings.role == "decoder" and not arm.sees_signal:
         yield "an arm that sees no signal is a control, so its role cannot be 'decoder'."
-    if sum(feature.model_dump()["kind"] == "encoder" for feature in arm.features) > 1:
+    if sum(feature.kind == "encoder" for feature in arm.settings.features) > 1:
         yield "a release describes one network an arm, so give each encoder an arm of its own."
     if len(set(seeds := arm.model.declared_seeds())) < len(seeds):
         yield "a seed is listed twice."
