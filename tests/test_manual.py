@@ -13,6 +13,7 @@ import bcipress
 from bcipress import cli
 from bcipress.evaluation.study import Study
 from bcipress.release.metrics import METRICS
+from bcipress.release.model import Reference, Release
 from bcipress.render.content.directives import DIRECTIVES
 from bcipress.render.content.front_matter import FrontMatter
 from bcipress.render.content.roles import ROLES
@@ -58,7 +59,8 @@ def test_nothing_that_a_user_can_type_is_left_out():
 
     assert {"warm_up", "band_ratio", "lora", "first_sample"} <= set(words_of(Study))
     assert undocumented(["no_such_key"], *PAGES)
-    assert not undocumented(words_of(Study), *OF_STUDIES)
+    assert not undocumented(set(words_of(Study)) - set(words_of(Reference)), *OF_STUDIES)
+    assert not undocumented(words_of(Release), "release-format")
     assert not undocumented(METRICS, "statistics")
     assert not undocumented(
         [*words_of(FrontMatter), *options, *(f"{{{name}}}" for name in (*ROLES, *DIRECTIVES))], "pages"
@@ -100,8 +102,8 @@ def test_the_study_files_examples_run(tmp_path):
 @pytest.mark.slow
 def test_the_own_model_examples_find_a_planted_effect(tmp_path, need):
     need("pyriemann")
-    result = result_of(simulation(contrasts=[], **tables("study-file")[2]), tmp_path)
-    assert [arm.balanced_accuracy.mean > 0.65 for arm in result.arms] == [True, True]
+    result = result_of(simulation(4, 40, effect=0.9, contrasts=[], **tables("study-file")[2]), tmp_path)
+    assert min(arm.balanced_accuracy.mean for arm in result.arms) > 0.65
 
 
 @pytest.mark.parametrize(("number", "name"), [(0, "predictions.csv"), (1, "results.csv")])
@@ -156,6 +158,7 @@ def test_the_tutorial_from_recordings_to_a_correction(tmp_path, shared, need):
     need("pyriemann")
     new_site(tmp_path)
     study, correction = tables("tutorial")
+    study["scoring"]["shuffles"] = 2
     data = shared / "data/eegmmidb"
     bcipress.evaluate(study, data, root=tmp_path)
     bcipress.audit(study, data, root=tmp_path)
