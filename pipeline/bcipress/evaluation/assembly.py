@@ -16,6 +16,7 @@ from bcipress.evaluation.scoring.metrics import SCORERS
 from bcipress.evaluation.scoring.records import Predictions, Scores, Truth
 from bcipress.evaluation.scoring.summary import Summary, rounded
 from bcipress.evaluation.study import Study
+from bcipress.evaluation.vocabulary import WITHHELD
 from bcipress.release.model import (
     SCHEMA_VERSION,
     Arm,
@@ -54,6 +55,8 @@ def assemble(study: Study, measured: list[Measured]) -> Release:
     origin = next((name for name in ("predictions", "scores") if name in study.sources), "evaluated")
     components = [part for arm in study.arms for part in (*arm.features, arm.model) if part]
     libraries = sorted({*LIBRARIES, *(name for part in components for name in part.libraries())})
+    personal = {column for protocol in protocols for column in protocol.personal_columns}
+    settings = study.model_dump(mode="json", exclude=WORDING, exclude_none=True, context=personal)
     return Release.model_validate(
         {
             "schema_version": SCHEMA_VERSION,
@@ -73,7 +76,7 @@ def assemble(study: Study, measured: list[Measured]) -> Release:
             "not_published": NOT_PUBLISHED + study.not_published,
             "provenance": Provenance(
                 inputs_sha256=_hash_of(digest for each in protocols for digest in each.inputs),
-                study=_without_paths(study.model_dump(mode="json", exclude=WORDING, exclude_none=True)),
+                study=_without_paths(settings),
                 software={
                     "bcipress": __version__,
                     "python": platform.python_version(),
@@ -99,7 +102,7 @@ def _without_paths(value: Any) -> Any:
         or PureWindowsPath(value).is_absolute()
         or value.startswith(("~/", "../"))
     )
-    return "not published" if is_path else value
+    return WITHHELD if is_path else value
 
 
 def _result(study: Study, measured: Measured) -> Result:

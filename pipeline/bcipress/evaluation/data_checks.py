@@ -16,7 +16,7 @@ from bcipress.evaluation.signals.features import TableFeature
 from bcipress.evaluation.signals.recording import Entry
 from bcipress.evaluation.signals.reduction import Reduced
 from bcipress.evaluation.signals.trials import Trials
-from bcipress.evaluation.study import Study
+from bcipress.evaluation.study import Split, Study
 
 
 def empty_conditions(study: Study, table: pl.DataFrame) -> Iterator[str]:
@@ -62,11 +62,13 @@ def missing_trials(
 
 def unknown_columns(study: Study, arms: list[ArmPlan], table: pl.DataFrame) -> Iterator[str]:
     used = [(study.at("scoring", "shuffle_within"), study.scoring.shuffle_within)]
-    splits = [(study.at("split", "hold_out"), study.split)]
     for index, condition in enumerate(study.conditions):
         used.append((study.at("conditions", index), [*condition.train, *condition.test]))
-        splits += [(study.at("conditions", index, "split"), condition.split)] if condition.split else []
-    used += [(where, split.hold_out) for where, split in splits if split.hold_out != ["block"]]
+    used += [
+        (where, split.hold_out)
+        for where, split in _placed_splits(study)
+        if not split.makes_blocks(table.columns)
+    ]
     used += [
         (arm.where, each.columns()) for arm in arms for each in arm.features if isinstance(each, TableFeature)
     ]
@@ -77,6 +79,28 @@ def unknown_columns(study: Study, arms: list[ArmPlan], table: pl.DataFrame) -> I
             for name in columns
             if name not in known
         )
+
+
+def _placed_splits(study: Study) -> list[tuple[str, Split]]:
+    return [
+        (
+            study.at("split", "hold_out") if split is study.split else study.at("conditions", index, "split"),
+            split,
+        )
+        for index, split in enumerate(study.splits)
+    ]
+
+
+def split_problems(study: Study, table: pl.DataFrame) -> Iterator[str]:
+    for where, split in _placed_splits(study):
+        for column in (column for column in split.hold_out if column in table.columns):
+            if (unknown := table.filter(table[column].cast(pl.String).fill_null("") == "")).height:
+                yield (
+                    f"{where}: a trial of {unknown['_file'][0]} has no {column}, so it cannot be kept to one "
+                    "side of the split. Fill it in, or leave such trials out with `keep`."
+                )
+        if split.gap and "person" not in split.hold_out and table["_start"].has_nulls():
+            yield f"{where}: gap needs every trial's onset, and some have none. Give onsets, or remove gap."
 
 
 def leaks(arms: list[ArmPlan], table: pl.DataFrame, truth: Truth, trials: Trials) -> Iterator[str]:

@@ -50,6 +50,7 @@ def describe(experiment: Experiment) -> Protocol:
         count_tables=_availability(experiment) if experiment.trials.mask else [],
         shuffle_design=experiment.shuffler.describe(first, truth.values[first]) if shuffled else None,
         limitations=list(design_limitations(experiment)),
+        personal_columns=experiment.personal_columns,
     )
 
 
@@ -147,10 +148,12 @@ def _availability(experiment: Experiment) -> list[CountTable]:
         for name in table.columns
         if name.startswith("_flag ")
     }
+    tested = np.unique(np.concatenate([fold.test for fold in experiment.folds]))
+    which = "Scored trials" if len(tested) == table.height else "Training and scored trials"
     return [
         CountTable(
             id="availability",
-            title=f"Scored trials by how many of the {channels} channels are available",
+            title=f"{which} by how many of the {channels} channels are available",
             columns=["Available channels", "Trials"],
             rows=[[int(count), int(times)] for count, times in zip(available, trials, strict=True)],
         ),

@@ -9,13 +9,8 @@ from bcipress.evaluation.study import Split
 from bcipress.release.model import Design
 
 
-def _splits(experiment: Experiment) -> list[Split]:
-    study = experiment.study
-    return [condition.split or study.split for condition in study.conditions] or [study.split]
-
-
 def describe_design(experiment: Experiment) -> Design:
-    splits = _splits(experiment)
+    splits = experiment.study.splits
     held_out = list(dict.fromkeys(_held_out(split, experiment.study.unit) for split in splits))
     designs = [_split(experiment, split) for split in splits]
     if len(set(designs)) > 1:
@@ -25,9 +20,25 @@ def describe_design(experiment: Experiment) -> Design:
         ]
     return Design(
         held_out=" or ".join(held_out) + (", by condition" if len(held_out) > 1 else ""),
-        description=" ".join(dict.fromkeys(designs)),
+        description=" ".join([*dict.fromkeys(designs), *_selections(experiment)]),
         folds=len(experiment.folds),
     )
+
+
+def _selections(experiment: Experiment) -> Iterator[str]:
+    personal = experiment.personal_columns
+    for condition in experiment.study.conditions:
+        sides = [
+            f"{verb} only on trials "
+            + " and ".join(
+                f"chosen by {column}" if column in personal else f"whose {column} is {' or '.join(values)}"
+                for column, values in selection.items()
+            )
+            for verb, selection in (("trained", condition.train), ("tested", condition.test))
+            if selection
+        ]
+        if sides:
+            yield f"{condition.published().label}: {', and '.join(sides)}."
 
 
 def _held_out(split: Split, unit: str) -> str:
@@ -60,7 +71,7 @@ def _split(experiment: Experiment, split: Split) -> str:
     if "person" in split.hold_out:
         return f"A trial was scored by a model that saw neither its {unit} nor its {listed(others)}.{dealt}"
     gap = f" Training windows within {split.gap:g} s of a held-out one were not used." if split.gap else ""
-    if others == ["block"]:
+    if split.makes_blocks(experiment.table.columns):
         whole = (
             "recording"
             if blocks_follow_recordings(experiment.table, experiment.truth)
@@ -72,10 +83,10 @@ def _split(experiment: Experiment, split: Split) -> str:
 
 
 def design_limitations(experiment: Experiment) -> Iterator[str]:
-    splits = _splits(experiment)
+    splits = experiment.study.splits
     if any("person" not in split.hold_out for split in splits):
         yield within_one(experiment.study.unit)
-    by_block = any(split.hold_out == ["block"] for split in splits)
+    by_block = any(split.makes_blocks(experiment.table.columns) for split in splits)
     if by_block and blocks_follow_recordings(experiment.table, experiment.truth):
         yield (
             "Each recording holds one label and lies on both sides of the split, so a model can score by "

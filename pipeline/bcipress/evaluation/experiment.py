@@ -15,6 +15,7 @@ from bcipress.evaluation.data_checks import (
     fold_problems,
     leaks,
     missing_trials,
+    split_problems,
     unknown_columns,
 )
 from bcipress.evaluation.fitting.folds import Fold, make_folds, selected
@@ -51,6 +52,21 @@ class Experiment:
     @property
     def conditions(self) -> list[str | None]:
         return self.study.condition_ids
+
+    @property
+    def personal_columns(self) -> set[str]:
+        """Those whose values the study names, where a value could single out a person."""
+        trials = self.trials
+        named = {*trials.keep, *trials.drop} | ({trials.label} if trials.label and trials.classes else set())
+        named |= {column for each in self.study.conditions for column in (*each.train, *each.test)}
+
+        def is_personal(column: str) -> bool:
+            held = self.table.select(column, owner="person").unique()
+            # What was dropped is not in the table, so a column that describes people may have named one.
+            describes_people = column in trials.drop and held.height == len(self.truth.people)
+            return describes_people or not held[column].is_duplicated().all()
+
+        return set(filter(is_personal, named))
 
     def channels_of(self, arm: ArmPlan) -> tuple[str, ...]:
         channels = self.recordings[0].cut.channels
@@ -113,21 +129,15 @@ def prepare(study: Study, entries: list[Entry], reading_key: str, workshop: Work
     raise_any(unknown_columns(study, arms, table))
     raise_any(empty_conditions(study, table))
 
-    everyone = truth_of(table, trials)
-    tested = [condition.test for condition in study.conditions] or [{}]
-    complete = complete_people(everyone, [np.flatnonzero(selected(table, each)) for each in tested])
-    if not complete.any():
-        raise InputError(
-            f"{study.at('trials')}: all are {why_incomplete(everyone, study.people)}: nobody can be scored."
-        )
-    exclusions[why_incomplete(everyone, study.people)] = int((~complete).sum())
-    table = table.filter(complete[everyone.person])
+    table, left_out = _cohort(study, trials, table)
+    exclusions.update(left_out)
     truth = truth_of(table, trials)
     raise_any(
         f"{study.at('scoring', 'metrics')}: {problem}"
         for problem in metric_problems(study.scoring.metrics, truth)
     )
     raise_any(leaks(arms, table, truth, trials))
+    raise_any(split_problems(study, table))
 
     try:
         folds = make_folds(table, truth, study.split, study.conditions)
@@ -139,3 +149,21 @@ def prepare(study: Study, entries: list[Entry], reading_key: str, workshop: Work
     return Experiment(
         study, trials, arms, contrasts, recordings, inputs, table, truth, folds, shuffler, +exclusions
     )
+
+
+def _cohort(study: Study, trials: Trials, table: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
+    """Keep the people who can be scored everywhere, and of their trials those that a condition uses."""
+    everyone = truth_of(table, trials)
+    tested = [selected(table, each) for each in [condition.test for condition in study.conditions] or [{}]]
+    used = np.any([*tested, *(selected(table, condition.train) for condition in study.conditions)], axis=0)
+    complete = complete_people(everyone, map(np.flatnonzero, tested))
+    why, in_cohort = why_incomplete(everyone, study.people), complete[everyone.person]
+    if not complete.any():
+        raise InputError(f"{study.at('trials')}: all are {why}: nobody can be scored.")
+    raise_any(
+        f"{study.at('conditions')}: all of the class {name!r} are {why}, so it cannot be scored."
+        for number, name in enumerate(everyone.classes)
+        if number not in everyone.values[in_cohort]
+    )
+    left_out = {why: int((~complete).sum()), "trials in no condition": int((in_cohort & ~used).sum())}
+    return table.filter(in_cohort & used), left_out

@@ -44,6 +44,11 @@ def numbered(column: pl.Series, order: Sequence[str] | None = None) -> Ints:
     return text.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
 
 
+def numbered_values(column: pl.Series) -> Ints:
+    """Number a column in which files may spell one value as 1 and as 1.0. People's ids stay as they are."""
+    return numbered(column if column.name == "person" else plain_labels(column))
+
+
 def numbered_rows(table: pl.DataFrame, columns: Sequence[str]) -> Ints:
     """Number the distinct combinations of some columns from 0, in natural order."""
     codes = np.zeros(table.height, dtype=np.intp)

@@ -30,3 +30,5 @@ class Protocol:
     count_tables: list[CountTable] = field(default_factory=list)
     shuffle_design: str | None = None
     limitations: list[str] = field(default_factory=list)
+    personal_columns: set[str] = field(default_factory=set)
+    """Columns that the study selects by, and whose values could single out a person."""

@@ -1,6 +1,6 @@
 """The study file's tables and keys."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -59,6 +59,10 @@ class Split(Settings):
     folds: Annotated[int, Field(ge=2)] | None = None
     """How many groups the last of `hold_out` is dealt into."""
     gap: float = Field(default=0, ge=0)
+
+    def makes_blocks(self, columns: Collection[str]) -> bool:
+        """An experiment's own blocks come first: contiguous ones would cut through them."""
+        return self.hold_out == ["block"] and "block" not in columns
 
 
 class ConditionSettings(Settings):
@@ -216,6 +220,11 @@ class Study(Settings):
     def condition_ids(self) -> list[str | None]:
         """A study that names no condition has one, which is None."""
         return [condition.id for condition in self.conditions] or [None]
+
+    @property
+    def splits(self) -> list[Split]:
+        """One for each of `condition_ids`."""
+        return [condition.split or self.split for condition in self.conditions] or [self.split]
 
     @property
     def people(self) -> str:

@@ -7,7 +7,7 @@ from itertools import product
 from bcipress.errors import InputError
 from bcipress.evaluation.arms import ArmPlan, plan_arms
 from bcipress.evaluation.scoring.contrasts import resolve_contrasts
-from bcipress.evaluation.signals.features import Mask
+from bcipress.evaluation.signals.features import Mask, SignalFeature
 from bcipress.evaluation.signals.steps import warm_up_of
 from bcipress.evaluation.signals.trials import Trials
 from bcipress.evaluation.study import SOURCES, Study
@@ -88,6 +88,16 @@ def _arm_problems(arm: ArmPlan, trials: Trials) -> Iterator[str]:
         yield f"a {kind} model takes no features."
     if not trials.mask and (arm.is_masked or any(isinstance(feature, Mask) for feature in arm.features)):
         yield 'this needs the rules of a mask. Add mask = ["constant", "non_finite"] to [trials].'
+    if getattr(arm.model, "balanced", False) and not trials.label:
+        yield "balanced weights classes, and continuous targets have none. Remove it."
+    reads_channels = any(isinstance(feature, SignalFeature) for feature in arm.features)
+    for key, used in (
+        ("channels", reads_channels),
+        ("without_channels", reads_channels),
+        ("steps", arm.sees_signal),
+    ):
+        if getattr(arm.settings, key) and not used:
+            yield f"this arm sees no signal, so its {key} would do nothing. Remove that key."
     if arm.settings.role == "decoder" and not arm.sees_signal:
         yield "an arm that sees no signal is a control, so its role cannot be 'decoder'."
     if sum(feature.kind == "encoder" for feature in arm.settings.features) > 1:

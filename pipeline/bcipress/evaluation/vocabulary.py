@@ -3,13 +3,14 @@
 from typing import Annotated, Any, TypeVar
 
 import polars as pl
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, SerializationInfo
 
 from bcipress.evaluation.names import plain_label, plain_labels
 from bcipress.release.model import Encoder, Method
 from bcipress.settings import Settings
 
 T = TypeVar("T")
+WITHHELD = "not published"
 
 
 def _listed(given: Any) -> Any:
@@ -26,15 +27,20 @@ def _as_label(given: Any) -> Any:
     return plain_label(given) if isinstance(given, str | int | float) else given
 
 
+def is_personal(column: str | None, info: SerializationInfo) -> bool:
+    """A study's settings are published with its release, and values that single out a person must not be."""
+    return column == "person" or column in (info.context or ())
+
+
+def _publishable(chosen: dict[str, Any], info: SerializationInfo) -> dict[str, Any]:
+    return {column: WITHHELD if is_personal(column, info) else values for column, values in chosen.items()}
+
+
 OneOrMore = Annotated[list[T], BeforeValidator(_listed)]
 Positive = Annotated[float, Field(gt=0)]
 Span = Annotated[tuple[float, float], AfterValidator(_rising)]
 Label = Annotated[str, BeforeValidator(_as_label)]
-Selection = Annotated[
-    dict[str, OneOrMore[Label]],
-    # A study's settings are published with its release, and people's ids must not be.
-    PlainSerializer(lambda chosen: {**chosen, "person": "not published"} if "person" in chosen else chosen),
-]
+Selection = Annotated[dict[str, OneOrMore[Label]], PlainSerializer(_publishable)]
 """Values by column, such as `{ language = "Greek" }`."""
 
 

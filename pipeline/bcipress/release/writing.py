@@ -68,7 +68,7 @@ def save_release(release: Release, root: Path, *, replace: bool = False) -> Chan
         return Change.REPLACED
     if earlier.model_dump(exclude=_INCIDENTAL) == release.model_dump(exclude=_INCIDENTAL):
         return Change.UNCHANGED
-    if earlier.provenance.inputs_sha256 == release.provenance.inputs_sha256:
+    if _audited_work(earlier) == _audited_work(release):
         audited = {
             key: each.model_copy(update={"audit": earlier.results[key].audit})
             for key, each in release.results.items()
@@ -76,6 +76,16 @@ def save_release(release: Release, root: Path, *, replace: bool = False) -> Chan
         release = release.model_copy(update={"results": audited})
     write_release(release, path)
     return Change.REWORDED
+
+
+def _audited_work(release: Release) -> object:
+    """What an audit vouches for besides the figures, which other data or models can also reach."""
+    study = release.provenance.study or {}
+    arms = [
+        {key: value for key, value in arm.items() if key not in ("label", "description", "role")}
+        for arm in study.get("arms", [])
+    ]
+    return release.provenance.inputs_sha256, study.get("trials"), study.get("split"), arms
 
 
 def changed_figures(before: Release, after: Release) -> list[str]:

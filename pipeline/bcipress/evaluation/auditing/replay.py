@@ -39,9 +39,11 @@ class Replay:
 
     def contrasts(self) -> None:
         for metric, contrasts in self.result.paired_contrasts.items():
+            by_fold = self.rescored.rescorer.groups is not None and metric == "auroc"
+            over = (0, 1) if by_fold else 0
             for contrast in contrasts:
                 first, second = (
-                    np.average([self.rescored.values[key][metric].mean(0) for key in side], axis=0)
+                    np.average([self.rescored.values[key][metric].mean(over) for key in side], axis=0)
                     for side in (contrast.arm, contrast.minus)
                 )
                 changes = np.where(np.isclose(first, second, rtol=0, atol=1e-9), 0, first - second)

@@ -63,7 +63,7 @@ class Rescorer:
     def scores(self, rows: pl.DataFrame, metric: str) -> Floats:
         """Score one arm's one fit: a value a person, or for groups' AUROC a value a fold."""
         rows = rows.with_columns(
-            pl.col("^(score|truth|predicted)_.*$").cast(pl.Float64),
+            pl.col("^(score|truth|predicted)_(?s).*$").cast(pl.Float64),
             pl.col("^(truth|predicted)$").cast(pl.Enum(self.classes)).to_physical().cast(pl.Int64),
         )
         if self.groups is not None:

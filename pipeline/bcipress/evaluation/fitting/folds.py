@@ -10,7 +10,7 @@ from bcipress.errors import InputError
 from bcipress.evaluation.arrays import Bools, Ints, groups_of
 from bcipress.evaluation.fitting.leakage import near_in_time
 from bcipress.evaluation.fitting.shuffles import is_constant_within, label_codes
-from bcipress.evaluation.names import numbered
+from bcipress.evaluation.names import numbered_values
 from bcipress.evaluation.scoring.records import Truth
 from bcipress.evaluation.study import ConditionSettings, Split
 from bcipress.evaluation.vocabulary import Selection, matches
@@ -57,11 +57,10 @@ def make_folds(
 
 
 def _sides(table: pl.DataFrame, truth: Truth, split: Split) -> Iterator[tuple[Ints, Ints]]:
+    one_each = is_constant_within(label_codes(truth.values), truth.person)
+    if one_each and (split.hold_out != ["person"] if truth.classes else "person" not in split.hold_out):
+        raise InputError('each person has one label, so only hold_out = "person" leaves anything to learn.')
     if truth.group is not None:
-        if split.hold_out != ["person"]:
-            raise InputError(
-                'each person has one label, so only hold_out = "person" leaves anything to learn.'
-            )
         yield from _apart([_stratified(truth.group, split.folds)[truth.person]])
     elif "person" in split.hold_out:
         yield from _apart(_parts(table, split))
@@ -71,7 +70,7 @@ def _sides(table: pl.DataFrame, truth: Truth, split: Split) -> Iterator[tuple[In
             own = table[rows]
             parts = (
                 [_blocks(own, split.folds, by_recording)]
-                if split.hold_out == ["block"]
+                if split.makes_blocks(table.columns)
                 else _parts(own, split)
             )
             yield from ((rows[train], rows[test]) for train, test in _apart(parts))
@@ -79,7 +78,7 @@ def _sides(table: pl.DataFrame, truth: Truth, split: Split) -> Iterator[tuple[In
 
 def _parts(table: pl.DataFrame, split: Split) -> list[Ints]:
     """Number each held-out column's values in natural order, and deal out the last one's in turn."""
-    parts = [numbered(table[column]) for column in split.hold_out]
+    parts = [numbered_values(table[column]) for column in split.hold_out]
     if split.folds:
         if split.folds > (count := parts[-1].max() + 1):
             raise InputError(

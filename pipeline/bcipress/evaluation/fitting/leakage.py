@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from bcipress.evaluation.arrays import Bools, Ints
-from bcipress.evaluation.names import numbered
+from bcipress.evaluation.names import numbered_values
 from bcipress.evaluation.scoring.records import Truth
 
 
@@ -68,5 +68,5 @@ def gives_the_answer(column: pl.Series, truth: Truth, answers: list[str]) -> boo
     if not truth.classes:
         numbers = column.cast(pl.Float64, strict=False).to_numpy()
         return bool((numbers[:, None] == truth.values).all(axis=0).any())
-    codes, classes = numbered(column), len(truth.classes)
+    codes, classes = numbered_values(column), len(truth.classes)
     return bool(codes.max() + 1 == classes == len(np.unique(codes * classes + truth.values)))

@@ -10,9 +10,9 @@ from bcipress.evaluation.scoring.records import Predictions, Scores, Truth
 
 FOLDS_APART = "A person’s folds were scored apart and averaged."
 FOLDS_POOLED = (
-    "Some folds lack a class, so a person’s folds were scored together, which can pull a score below chance. "
-    "Metrics that rank trials were averaged over the folds that hold every class."
+    "Some folds lack a class, so a person’s folds were scored together, which can pull a score below chance."
 )
+RANKED_APART = "Metrics that rank trials were averaged over the folds that hold every class."
 
 
 def score(truth: Truth, predictions: list[Predictions], metrics: list[str]) -> Scores:
@@ -33,6 +33,8 @@ def score(truth: Truth, predictions: list[Predictions], metrics: list[str]) -> S
         # Pooling folds biases a score downwards: the more of a class is held out, the less is trained on.
         by_fold = _all_whole(truth, units, predictions, by_fold=True)
         notes.append(FOLDS_APART if by_fold else FOLDS_POOLED)
+        if not by_fold and any(SCORERS[metric].ranks_trials for metric in metrics):
+            notes.append(RANKED_APART)
     values = {
         each.key: {
             metric: _by_person(
@@ -110,7 +112,7 @@ def _by_group(truth: Truth, predictions: Predictions, metric: str) -> Floats:
 
     def over_trials(values: Floats) -> Floats:
         # Means of a constant over more and fewer trials differ in the last bit, which must not rank people.
-        return np.stack([values[:, cell].mean(1) for cell in cells], axis=1).round(12)
+        return np.stack([values[:, cell].mean(1, dtype=float) for cell in cells], axis=1).round(12)
 
     votes = over_trials(np.eye(classes)[predictions.predicted])
     means = votes if predictions.scores is None else over_trials(predictions.scores)

@@ -109,7 +109,9 @@ class Summary:
         true_fits = [
             self.scores.values[key][metric][: len(self.scores.seeds.get(key, ())) or 1] for key in keys
         ]
-        return np.asarray(np.mean([values.mean(axis=0) for values in true_fits], axis=0))
+        # Folds are not paired: two conditions may have different ones.
+        axis = None if self._is_by_fold(metric) else 0
+        return np.atleast_1d(np.mean([values.mean(axis=axis) for values in true_fits], axis=0))
 
     def _strata(self, values: Floats, metric: str) -> list[Floats]:
         """With one label a person, balanced accuracy weights the classes equally, not the people."""

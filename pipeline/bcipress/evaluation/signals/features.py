@@ -8,7 +8,7 @@ from pydantic import Field
 
 from bcipress.errors import InputError
 from bcipress.evaluation.arrays import Floats
-from bcipress.evaluation.names import numbered
+from bcipress.evaluation.names import numbered_values
 from bcipress.evaluation.signals.recording import Windows
 from bcipress.evaluation.vocabulary import Component, OneOrMore
 from bcipress.release.model import Method
@@ -131,7 +131,7 @@ class Columns(TableFeature):
                     "Mend the value, or list the column under categorical."
                 )
             return numbers
-        codes = numbered(column)
+        codes = numbered_values(column)
         return np.equal.outer(codes, np.arange(codes.max() + 1)).astype(float)
 
     def describe(self) -> str:

@@ -51,8 +51,7 @@ def join_tables(recordings: list[Reduced]) -> pl.DataFrame:
     table = pl.concat(tables, how="diagonal_relaxed").with_row_index("_row")
     if (nameless := table.filter(pl.col("person").fill_null("") == "")).height:
         raise InputError(f"{nameless['_file'][0]}: a trial has no person.")
-    # One file of trials may hold several people.
-    recording = pl.struct("_entry", "person").rank("dense").cast(pl.Int64) - 1
+    recording = pl.struct("_entry", "_clock").rank("dense").cast(pl.Int64) - 1
     defaults = {"position": pl.col("_position"), "progress": pl.col("_progress")}
     defaults["recording"] = recording.cast(pl.String)
     return table.with_columns(

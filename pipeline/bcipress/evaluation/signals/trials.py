@@ -6,13 +6,22 @@ from typing import Literal, Self
 
 import numpy as np
 import polars as pl
-from pydantic import model_validator
+from pydantic import SerializationInfo, field_serializer, model_validator
 
 from bcipress.errors import InputError, suggest
-from bcipress.evaluation.names import plain_label, plain_labels
+from bcipress.evaluation.names import numbered_rows, plain_label, plain_labels
 from bcipress.evaluation.signals.recording import Recording
 from bcipress.evaluation.signals.steps import Step
-from bcipress.evaluation.vocabulary import Label, OneOrMore, Positive, Selection, Span, matches
+from bcipress.evaluation.vocabulary import (
+    WITHHELD,
+    Label,
+    OneOrMore,
+    Positive,
+    Selection,
+    Span,
+    is_personal,
+    matches,
+)
 from bcipress.release.fields import Text
 from bcipress.settings import Settings
 
@@ -54,6 +63,10 @@ class Trials(Settings):
             raise ValueError("stride needs length.")
         return self
 
+    @field_serializer("classes")
+    def _publishable(self, classes: dict[str, list[str]], info: SerializationInfo) -> Mapping[str, object]:
+        return dict.fromkeys(classes, WITHHELD) if is_personal(self.label, info) else classes
+
     @property
     def answers(self) -> list[str]:
         """The columns that a model is to predict."""
@@ -73,18 +86,24 @@ class Trials(Settings):
 class TrialList:
     """One recording's trials as they are narrowed down.
 
-    `table` gains `_label`, `_segment` (the event that a trial was cut from), `_position` and `_progress`.
+    `table` gains `_label`, `_segment` (the event that a trial was cut from), `_position`, `_progress`, and
+    `_clock`, which tells apart the recordings that one file holds.
     """
 
     def __init__(self, recording: Recording, fields: Mapping[str, str], trials: Trials) -> None:
         self.exclusions: Counter[str] = Counter()
         self.labels_seen: set[str] = set()
+        if taken := sorted({"onset", "duration"} & set(fields)):
+            raise InputError(
+                f"its name or a side table gives a column {taken[0]!r}, which is the name of a trial's own "
+                "time. Rename that field or column."
+            )
         already_cut = recording.signals.ndim == 3
         by_event = already_cut or trials.window or not set(trials.answers) <= set(fields)
         self._noun = "trials" if already_cut else "events" if by_event else "recordings"
         self.table = _events(recording) if by_event else _whole(recording, trials)
         self.table = self.table.with_columns(
-            *(pl.lit(value, pl.String).alias(name) for name, value in fields.items()),
+            *(pl.lit(value or None, pl.String).alias(name) for name, value in fields.items()),
             _segment=pl.int_range(pl.len()),
         )
         if self.table.is_empty() and not set(trials.answers) <= set(fields):
@@ -97,7 +116,7 @@ class TrialList:
         self._select(trials)
         if not already_cut:
             self._place(recording.hz, trials)
-        self._number()
+        self._number(already_cut)
 
     def leave_out(self, unwanted: pl.Series | pl.Expr, reason: str) -> None:
         flagged = unwanted if isinstance(unwanted, pl.Series) else self.table.select(unwanted).to_series()
@@ -169,11 +188,15 @@ class TrialList:
                 duration=trials.length,
             )
 
-    def _number(self) -> None:
-        # A file of trials that are already cut may hold several people, sessions or runs.
+    def _number(self, already_cut: bool) -> None:
+        # A file of cut trials may hold several people, sessions or runs, each with its own clock.
         sequence = [column for column in ("person", "session", "run") if column in self.table.columns]
         position = (pl.int_range(pl.len()) + 1).over(sequence)
-        self.table = self.table.with_columns(_position=position, _progress=position / pl.len().over(sequence))
+        self.table = self.table.with_columns(
+            _position=position,
+            _progress=position / pl.len().over(sequence),
+            _clock=numbered_rows(self.table, sequence if already_cut else ["person"]),
+        )
 
 
 def _events(recording: Recording) -> pl.DataFrame:

@@ -102,7 +102,9 @@ class Recordings(Channels):
         parts += [] if table is None else [table.write_csv()]
         parts += [repr(sorted(each.items())) for each in (kinds, side) if each]
         fingerprint = parts[0] if len(parts) == 1 else hashlib.sha256("\n".join(parts).encode()).hexdigest()
-        return Entry(str(file.path), file.fields, fingerprint, partial(self._read, file, table, kinds))
+        # A worker may have been started in another folder, where a relative path means another file.
+        read = partial(self._read, replace(file, path=file.path.absolute()), table, kinds)
+        return Entry(str(file.path), file.fields, fingerprint, read)
 
     def _read(self, file: Found, table: pl.DataFrame | None, kinds: Mapping[str, str]) -> Recording:
         with blaming_the_file():

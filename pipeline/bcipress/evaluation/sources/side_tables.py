@@ -61,9 +61,13 @@ def with_side_table(files: Sequence[Found], path: Path) -> list[Found]:
     return [
         replace(
             file,
+            # An empty cell stays a column, so that a study can select on one that few people fill in.
             fields={
                 **file.fields,
-                **{name: cell for name, cell in text.row(rows[0], named=True).items() if cell},
+                **{
+                    name: cell or file.fields.get(name, "")
+                    for name, cell in text.row(rows[0], named=True).items()
+                },
             },
         )
         for file, rows in zip(files, chosen, strict=True)
