@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -88,7 +89,8 @@ def _fed(executor: Executor, tasks: Iterator[Task[K, T]], room: Callable[[], int
     """Keep `room()` tasks under way. It is asked afresh, because a cluster's workers come and go."""
     running: set[Future[tuple[K, T]]] = set()
     while True:
-        running |= {executor.submit(_do, *task) for task in islice(tasks, max(0, room() - len(running)))}
+        for name, work in islice(tasks, max(0, room() - len(running))):
+            running.add(executor.submit(partial(_do, name, work)))
         if not running:
             return
         done, running = wait(running, return_when=FIRST_COMPLETED)
