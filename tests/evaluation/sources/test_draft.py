@@ -185,3 +185,9 @@ def test_the_command_writes_a_draft_that_cannot_be_published_as_it_is(tmp_path, 
     assert main(draft) == 2
     assert main(["draft", draft[-1]]) == 2
     assert "this is neither" in capsys.readouterr().err
+
+
+def test_a_study_is_named_after_its_file_and_its_dataset_after_the_data(tmp_path):
+    (tmp_path / "pilot.csv").write_text("person,score\n1,0.6\n2,0.7\n", encoding="utf-8")
+    study = tomllib.loads(draft_study(tmp_path / "pilot.csv", tmp_path / "Second try.toml"))
+    assert (study["id"], study["dataset"]["id"]) == ("second-try", "pilot")

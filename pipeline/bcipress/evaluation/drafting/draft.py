@@ -48,7 +48,9 @@ def draft_study(path: Path, saved_as: Path | None = None, root: Path = Path()) -
     names = naturally_sorted(
         file.relative_to(data).as_posix() for file in recordings or tables if file not in parts
     )
-    study_id = slug(path.resolve().name if path.is_dir() else path.stem) or "study"
+    data_id = slug(path.resolve().name if path.is_dir() else path.stem) or "study"
+    # Two studies of the same data need two ids.
+    study_id = (saved_as and slug(saved_as.stem)) or data_id
     study, folder = (shlex.quote(each.as_posix()) for each in (saved_as or Path(f"{study_id}.toml"), data))
     command = f"{os.environ.get('BCIPRESS_COMMAND', 'bcipress')} evaluate {study} --data {folder}"
     if root != Path():
@@ -57,7 +59,7 @@ def draft_study(path: Path, saved_as: Path | None = None, root: Path = Path()) -
         comment(f"A draft. Replace each {PLACEHOLDER}, check the rest, and then run:"),
         "#     " + "".join(filter(str.isprintable, command)),
         "#",
-        *(draft_recordings if recordings else draft_results)(data, names, study_id),
+        *(draft_recordings if recordings else draft_results)(data, names, study_id, data_id),
     ]
     return "\n".join(lines) + "\n"
 

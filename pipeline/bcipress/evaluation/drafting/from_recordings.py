@@ -29,7 +29,7 @@ _TABLE_ENDINGS = [
 ]
 
 
-def draft_recordings(data: Path, names: Sequence[str], study_id: str) -> Iterator[str]:
+def draft_recordings(data: Path, names: Sequence[str], study_id: str, data_id: str) -> Iterator[str]:
     pattern = infer_pattern(names) if len(names) > 1 else _for_one(data, names[0])
     files = find_files(data, [pattern])
     ending = _table_ending(files)
@@ -67,7 +67,7 @@ def draft_recordings(data: Path, names: Sequence[str], study_id: str) -> Iterato
         yield comment(f"It leaves out {some(left)}. To read those too, give a list of patterns.")
 
     yield from opening(study_id)
-    yield from credit("[dataset]", study_id, _bids_credit(data))
+    yield from credit("[dataset]", data_id, _bids_credit(data))
     yield "\n[recordings]"
     yield pair("files", pattern, "each {field} becomes a column; check that {person} is one person")
     yield from _reading(data, read, _stem(pattern) + ending if ending else None)

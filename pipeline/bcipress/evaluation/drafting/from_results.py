@@ -24,7 +24,7 @@ _DESIGN = pair("design", todo("what was left out of training"), f"one of {', '.j
 _CONTROL = r"(?i)dummy|chance|majority|shuffle|permut|prior"
 
 
-def draft_results(data: Path, names: Sequence[str], study_id: str) -> Iterator[str]:
+def draft_results(data: Path, names: Sequence[str], study_id: str, data_id: str) -> Iterator[str]:
     pattern = infer_pattern(names) if len(names) > 1 else re.sub("[{}]", "*", names[0])
     files = find_files(data, [pattern])
     table = read_table(files[0].path, {**scores.ROLES, **predictions.ROLES})
@@ -51,7 +51,7 @@ def draft_results(data: Path, names: Sequence[str], study_id: str) -> Iterator[s
         kind = "predictions" if per_trial or "truth" in unknown else "scores"
         yield from (
             *opening(study_id),
-            *credit("[dataset]", study_id, {}),
+            *credit("[dataset]", data_id, {}),
             f"\n[{kind}]",
             pair("files", pattern),
             _DESIGN,
@@ -60,7 +60,9 @@ def draft_results(data: Path, names: Sequence[str], study_id: str) -> Iterator[s
         yield from [_metric([])] if kind == "scores" else []
     else:
         yield from (
-            _predictions(data, pattern, study_id) if per_trial else _scores(data, pattern, study_id, table)
+            _predictions(data, pattern, study_id, data_id)
+            if per_trial
+            else _scores(data, pattern, study_id, data_id, table)
         )
 
 
@@ -73,7 +75,7 @@ def _with_roles(pattern: str, table: Table) -> str:
     return pattern
 
 
-def _predictions(data: Path, pattern: str, study_id: str) -> Iterator[str]:
+def _predictions(data: Path, pattern: str, study_id: str, data_id: str) -> Iterator[str]:
     rows = predictions.prediction_rows(PredictionFiles(files=[pattern], design="within-person"), data)
     values = read_values(rows, [], False)
     what = (
@@ -84,7 +86,7 @@ def _predictions(data: Path, pattern: str, study_id: str) -> Iterator[str]:
     yield comment(f"{counted(rows.frame.height, 'prediction')} of {_cohort(rows)}, with the {what}.")
     yield from (
         *opening(study_id),
-        *credit("[dataset]", study_id, {}),
+        *credit("[dataset]", data_id, {}),
         "\n[predictions]",
         pair("files", pattern),
         _DESIGN,
@@ -105,7 +107,7 @@ def _predictions(data: Path, pattern: str, study_id: str) -> Iterator[str]:
     yield from _arms(rows, predictions.TRIAL)
 
 
-def _scores(data: Path, pattern: str, study_id: str, table: Table) -> Iterator[str]:
+def _scores(data: Path, pattern: str, study_id: str, data_id: str, table: Table) -> Iterator[str]:
     named = [metric for metric in METRICS if metric in table.headers]
     wide = [] if named or "score" in table.headers else _score_like(table)
     one_column = len(wide) == 1 or (wide and "arm" in table.headers)
@@ -125,7 +127,7 @@ def _scores(data: Path, pattern: str, study_id: str, table: Table) -> Iterator[s
         for name, dataset_id in datasets.items():
             yield from (*credit("[[datasets]]", dataset_id, {"name": name}), metric, _CLASSES)
     else:
-        name, dataset_id = next(iter(datasets.items()), ("", study_id))
+        name, dataset_id = next(iter(datasets.items()), ("", data_id))
         yield from credit("[dataset]", dataset_id, {"name": name})
     yield from ("\n[scores]", pair("files", pattern), _DESIGN)
     if origin:
