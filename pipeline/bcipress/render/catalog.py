@@ -65,12 +65,13 @@ class Catalog:
             except InputError as error:
                 problems += error.problems
         self.listings = sorted(listings, key=lambda each: (-each.head.generated_at.toordinal(), each.id))
-        """Newest first."""
+        """Newest first. Within a day, a correction comes before what it corrects."""
         self.superseded_by: dict[str, list[str]] = defaultdict(list)
         for listing in self.listings:
             for older in dict.fromkeys(listing.head.supersedes):
                 self.superseded_by[older].append(listing.id)
         raise_any([*problems, *self._clashes(), *self._circles()])
+        self.listings.sort(key=lambda each: (-each.head.generated_at.toordinal(), len(self._newer(each.id))))
         self.homes = {result.id: listing for listing in self.listings for result in listing.results}
         self.whole_state = key_of([self.state(listing) for listing in self.listings])
 
@@ -124,11 +125,15 @@ class Catalog:
                         "or give a correction new ids and `supersedes`."
                     )
 
+    def _newer(self, release_id: str) -> list[str]:
+        """Return a release's corrections, theirs in turn, and so on."""
+        newer = list(self.superseded_by[release_id])
+        for name in newer:
+            newer += [each for each in self.superseded_by[name] if each not in newer]
+        return newer
+
     def _circles(self) -> Iterator[str]:
         for listing in self.listings:
-            newer = list(self.superseded_by[listing.id])
-            for name in newer:
-                newer += [each for each in self.superseded_by[name] if each not in newer]
-            if listing.id in newer:
+            if listing.id in self._newer(listing.id):
                 path = self.sources[listing.name].path
                 yield f"{path}: $.supersedes: this goes in a circle. Only a newer release names an older."

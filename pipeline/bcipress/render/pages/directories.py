@@ -38,14 +38,16 @@ def datasets_page(catalog: Catalog) -> Page:
     entries = []
     for dataset_id, listings in releases_by_dataset(catalog).items():
         dataset = listings[0].head.datasets[dataset_id]
-        results = [each for _, each in _results(dataset_id, listings)]
+        results = _results(dataset_id, listings)
         gaps = (
             []
             if _simulated(listings)
             else [name for name in ("ethics", "consent") if not getattr(dataset, name)]
         )
-        cohorts = {each.cohort.id for each in results}
+        cohorts = {each.cohort.id for _, each in results}
         about = f"{counted(len(results), 'result')} on {counted(len(cohorts), 'cohort')}"
+        if superseded := sum(bool(catalog.superseded_by[listing.id]) for listing, _ in results):
+            about += f" ({superseded:,} superseded)"
         tags = ["Simulated data"] * _simulated(listings) + [f"No {gap} statement" for gap in gaps]
         entries.append(
             [
@@ -65,7 +67,10 @@ def dataset_page(catalog: Catalog, dataset_id: str, listings: Sequence[Listing])
     for dataset in wordings:
         stating = [each for each in listings if each.head.datasets[dataset_id] == dataset]
         named = f", where it is called “{dataset.name}”" * (dataset.name != wordings[0].name)
-        terms += [_as_stated(stating, named), credits.dataset_credit(dataset, simulated=_simulated(stating))]
+        terms += [
+            _as_stated(catalog, stating, named),
+            credits.dataset_credit(dataset, simulated=_simulated(stating)),
+        ]
     cohorts: dict[str, list[tuple[Listing, Summary]]] = defaultdict(list)
     for listing, result in _results(dataset_id, listings):
         cohorts[result.cohort.id].append((listing, result))
@@ -112,7 +117,7 @@ def methods_page(catalog: Catalog) -> Page:
                 if method_id in result.methods
             )
             body += [
-                _as_stated(stating) if len(wordings) > 1 else None,
+                _as_stated(catalog, stating) if len(wordings) > 1 else None,
                 credits.method_credit(method, joined("; ", uses)),
             ]
     about = "The features, classifiers and models behind the results, each with its licence status."
@@ -138,10 +143,16 @@ def _simulated(listings: Sequence[Listing]) -> bool:
     return all(each.head.origin == "simulated" for each in listings)
 
 
-def _as_stated(listings: Sequence[Listing], more: str = "") -> Node:
+def _as_stated(catalog: Catalog, listings: Sequence[Listing], more: str = "") -> Node:
     return p(
         "As stated in ",
-        joined(", ", (credits.release_link(each.id) for each in listings)),
+        joined(
+            ", ",
+            (
+                [credits.release_link(each.id), " (superseded)" * bool(catalog.superseded_by[each.id])]
+                for each in listings
+            ),
+        ),
         f"{more}.",
         kind="aside",
     )

@@ -120,6 +120,7 @@ def _data(published: Published, csv: str) -> list[Node]:
                 "Release",
                 [credits.release_link(published.release.release_id), f", {published.release.generated_at}"],
             ),
+            ("Supersedes", ", ".join(published.release.supersedes)),
             ("Result id", el("code", published.result.id)),
             ("Inputs’ SHA-256", provenance.inputs_sha256 and el("code", provenance.inputs_sha256)),
             ("Software", ", ".join(f"{name} {version}" for name, version in provenance.software.items())),

@@ -25,6 +25,9 @@ def cite(settings: SiteSettings, title: str, address: str, results: Sequence[Pub
             credits.release_link(each.release.release_id),
             f" ({each.release.generated_at.isoformat()}; ",
             link(each.file, "JSON"),
+            ["; superseded by ", joined(" and ", map(credits.release_link, each.superseded_by))]
+            if each.superseded_by
+            else None,
             ")",
         )
         for each in releases
