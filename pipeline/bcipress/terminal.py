@@ -92,7 +92,10 @@ def _table(result: Result) -> Table:
 
 
 def _cell(form: Format, mean: float, entry: Uncertain) -> str:
-    return form.value(mean) + (f" ({form.span(*entry.interval_95)})" if entry.interval_95 else "")
+    if not entry.interval_95:
+        return form.value(mean)
+    low, high = entry.interval_95
+    return f"{form.value(mean)} ({'the same for all' if low == high else form.span(low, high)})"
 
 
 def print_evaluation(outcome: "Outcome") -> None:

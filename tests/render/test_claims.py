@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from bcipress.render.document.tree import text_of
 from bcipress.render.report.claims import short_answer, verdict
 from bcipress.render.report.controls import Controls
-from render.example_site import arm, contrast, published, release, two_conditions
+from bcipress.render.report.figures import score_figures
+from bcipress.render.report.score_table import score_table
+from render.example_site import PUBLISHER, arm, contrast, published, release, two_conditions
 
 
 def pair(decoder, control, change=None, metric="balanced_accuracy", reverse=False):
@@ -26,11 +28,23 @@ def said(result):
         (
             "balanced_accuracy",
             (0.1, 0.05, 0.15),
-            "balanced accuracy is higher in these 12 people than with “Time”.",
+            "balanced accuracy is higher on average in these 12 people than with “Time”.",
         ),
-        ("balanced_accuracy", (-0.1, -0.15, -0.05), "is lower in these 12 people than with “Time”."),
-        ("mae", (-0.1, -0.15, -0.05), "is lower in these 12 people than with “Time”, a smaller error."),
-        ("mae", (0.1, 0.05, 0.15), "is higher in these 12 people than with “Time”, a larger error."),
+        (
+            "balanced_accuracy",
+            (-0.1, -0.15, -0.05),
+            "is lower on average in these 12 people than with “Time”.",
+        ),
+        (
+            "mae",
+            (-0.1, -0.15, -0.05),
+            "is lower on average in these 12 people than with “Time”, a smaller error.",
+        ),
+        (
+            "mae",
+            (0.1, 0.05, 0.15),
+            "is higher on average in these 12 people than with “Time”, a larger error.",
+        ),
         (
             "balanced_accuracy",
             (0.1, -0.01, 0.2),
@@ -120,3 +134,49 @@ def test_many_failing_decoders_are_counted_rather_than_listed():
 def test_a_bound_that_prints_as_chance_is_called_just_above_it():
     answer = text_of(short_answer(published(release(arms=[arm("eeg", 0.55, 0.5002, 0.6)]))))
     assert "(95% interval 50.0% to 60.0%). That interval lies just above chance, 50.0%." in answer
+
+
+@pytest.mark.parametrize(
+    ("bounds", "more", "same"),
+    [
+        ((0.5, 0.5), {}, True),
+        ((0.499999, 0.500001), {}, False),
+        ((0.5, 0.5), {"origin": "carried_over", "publisher": PUBLISHER}, False),
+    ],
+)
+def test_only_our_own_interval_of_no_width_is_the_same_for_all(bounds, more, same):
+    result = published(release(arms=[arm("eeg", 0.5, *bounds)], **more))
+    cell = score_table([result]).groups[0][1][0][1]
+    for text in text_of(short_answer(result)), score_figures([result])[0].rows[0].detail, cell.note:
+        assert ("the same for all" in text) == same
+        assert ("% to 50.0" in text) != same
+
+
+def test_one_label_a_person_gives_no_average():
+    arms, uncertainty = [arm("eeg", *HIGH), arm("time", *LOW)], {"method": "wilson", "description": "Wilson."}
+    contrasts = [contrast("eeg", "time", 0.3, 0.2, 0.4)]
+    result = published(release(arms=arms, contrasts=contrasts, result={"uncertainty": uncertainty}))
+    assert "is higher in these 12 people" in text_of(short_answer(result))
+
+
+def test_the_answer_speaks_of_adjusting_only_where_there_are_intervals():
+    arms = [arm("a", 0.7), arm("b", 0.6), arm("c", 0.5)]
+    result = published(release(arms=arms, contrasts=[contrast("a", "b", 0.1), contrast("a", "c", 0.2)]))
+    assert text_of(short_answer(result)).endswith("This is the first of 2 declared contrasts.")
+
+
+def test_a_difference_in_another_metric_than_the_score_names_it():
+    arms = [arm(name, *LOW) | arm(name, *each, metric="auroc") for name, each in (("a", HIGH), ("b", NEAR))]
+    more = {
+        "metrics": ["balanced_accuracy", "auroc"],
+        "paired_contrasts": {"auroc": [contrast("a", "b", 0.03, -0.1, 0.2)]},
+    }
+    answer = text_of(short_answer(published(release(arms=arms, result=more))))
+    assert "“a minus b” in AUROC is +0.030" in answer
+
+
+def test_a_control_above_chance_in_every_condition_is_named_once():
+    conditions = [{"id": name, "label": name} for name in ("same", "next")]
+    arms = [arm("time", *HIGH, role="control", condition=each["id"]) for each in conditions]
+    found = Controls(published(release(arms=arms, result={"conditions": conditions}))).clear_of_chance()
+    assert found.startswith("In every condition, the control “Time” itself lies above chance")

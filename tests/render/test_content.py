@@ -62,7 +62,7 @@ def test_options_choose_rows_labels_and_decimals(site):
     assert "**Our title.** Dot: the mean over the 12 people" in copy
     assert "Line: its descriptive 95% t interval. Dashes: “Spectrum”, 61.00%." in copy
     assert (
-        "\n\n- Majority (control): 50.00% (95% interval 50.00% to 50.00%)\n"
+        "\n\n- Majority (control): 50.00% (the same for all 12 people)\n"
         "- Five bands (our pick): 68.75% (95% interval 64.00% to 73.50%)\n\n"
     ) in copy
 

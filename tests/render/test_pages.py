@@ -14,6 +14,7 @@ from bcipress.render.fragment import release_html
 from bcipress.render.pages.result import result_page
 from bcipress.render.report.cards import result_card
 from bcipress.render.settings import SiteSettings
+from bcipress.terminal import results_as_text
 from release_example import example, mutations, problems
 from render.example_site import PUBLISHER, Html, Site, arm, published, release, snapshot
 
@@ -108,11 +109,25 @@ def test_a_superseded_result_says_so_everywhere(site):
         assert all("Superseded" in text for text in site.both(address)), address
     assert all("Superseded" in site.read(name) for name in ("feed.xml", "llms.txt", "api/index.md"))
     assert "Superseded" not in site.read("results/second/index.html")
+    for address in ("results/first/", "topics/story/"):
+        head = site.read(f"{address}index.html").partition("</head>")[0]
+        assert head.count("(Superseded)") == 2, "the title, and that of a shared link"
+        assert "JSON; superseded by second)" in site.both(address)[0]
+    assert "Supersedes first" in site.both("results/second/")[0]
+    assert "2 results on 1 cohort (1 superseded)." in site.both("datasets/")[0]
+    assert "As stated in second, first (superseded)." in site.both("datasets/made-up/")[0]
     assert [each["superseded_by"] for each in json.loads(site.read("data/index.json"))["releases"]] == [
         [],
         ["second"],
     ]
     assert next(csv.DictReader(site.read("data/first.csv").splitlines()))["superseded_by"] == "second"
+
+
+def test_a_correction_of_the_same_day_is_listed_as_the_newer(site):
+    site.add(release("first-2", supersedes=["first"]), release("first-3", supersedes=["first-2"]))
+    site.build(strict=True)
+    listed = [each["release_id"] for each in json.loads(site.read("data/index.json"))["releases"]]
+    assert listed == ["first-3", "first-2", "first"]
 
 
 def test_releases_that_contradict_each_other_are_refused(site):
@@ -252,3 +267,15 @@ def test_captions_name_the_kind_of_interval(site, method, of_scores, of_differen
     text = site.both("results/first/")[0]
     assert f"Line: its descriptive 95% {of_scores}. Dashes: chance" in text
     assert f"Line: its descriptive 95% {of_differences}. Dashes: no difference" in text
+
+
+def test_a_notebook_shows_the_limits_as_the_terminal_does():
+    limited = published(release(result={"limitations": ["One day only."]})).release
+    assert "One day only." in release_html(limited)
+    assert "One day only." in results_as_text(limited)
+
+
+def test_the_terminal_says_what_an_interval_of_no_width_means():
+    text = results_as_text(published(release()).release)
+    assert "50.0% (the same for all)" in text
+    assert "68.8% (64.0% to 73.5%)" in text

@@ -4,7 +4,7 @@ from bcipress.release.model import Release
 from bcipress.render.document.html import HtmlWriter
 from bcipress.render.document.theme import Theme
 from bcipress.render.document.tree import el, nodes, p
-from bcipress.render.report import credits
+from bcipress.render.report import credits, notes
 from bcipress.render.report.claims import short_answer
 from bcipress.render.report.differences import difference_figure
 from bcipress.render.report.figures import score_figures
@@ -13,7 +13,7 @@ from bcipress.render.report.score_table import score_table
 
 
 def release_html(release: Release) -> str:
-    """Return each result's short answer, figures and table, with styles that reach nothing else."""
+    """Return each result's short answer, figures, table and limits, with styles that reach nothing else."""
     theme = Theme()
     results = [Published(release, result) for result in release.results.values()]
     content = nodes(
@@ -25,6 +25,8 @@ def release_html(release: Release) -> str:
                 score_figures([each]),
                 difference_figure(each) if each.contrasts(each.result.metrics[0]) else None,
                 score_table([each]),
+                p(el("strong", "Limits")),
+                notes.limits([each]),
             ]
             for each in results
         ],

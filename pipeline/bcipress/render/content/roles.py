@@ -30,17 +30,17 @@ def _split(text: str) -> tuple[str, int | None]:
     return reference, read_decimals(decimals[0]) if decimals else None
 
 
-def _figure(draft: Draft, text: str) -> tuple[Estimate | Contrast, Format]:
+def _figure(draft: Draft, text: str) -> tuple[Published, Estimate | Contrast, Format]:
     published, entry, metric = draft.entry(*_split(text))
     if isinstance(entry, Arm):
-        return entry.estimates[metric], published.format(metric)
+        return published, entry.estimates[metric], published.format(metric)
     if isinstance(entry, Reference):
-        return entry, reference_format(published, entry)
-    return entry, published.format(metric, difference=True)
+        return published, entry, reference_format(published, entry)
+    return published, entry, published.format(metric, difference=True)
 
 
 def _estimate(draft: Draft, text: str) -> tuple[Estimate, Format]:
-    entry, shown = _figure(draft, text)
+    _, entry, shown = _figure(draft, text)
     if isinstance(entry, Contrast):
         raise InputError(f"{entry.id!r} is a contrast, not an arm. Use {{change}} for it.")
     return entry, shown
@@ -66,7 +66,7 @@ def interval(draft: Draft, text: str) -> Node:
 
 
 def bounds(draft: Draft, text: str) -> Node:
-    entry, shown = _figure(draft, text)
+    _, entry, shown = _figure(draft, text)
     return shown.span(*entry.interval_95) if entry.interval_95 else wording.no_interval(entry)
 
 

@@ -22,7 +22,7 @@ def verdict(published: Published, contrast: Contrast, metric: str) -> str:
                 "nor their equivalence."
             )
         case side:
-            compared = "higher" if side > 0 else "lower"
+            compared = ("higher" if side > 0 else "lower") + " on average" * wording.is_mean(published)
             error = f", a {'larger' if side > 0 else 'smaller'} error" * METRICS[metric].lower_is_better
             return (
                 f"With {first}, {METRICS[metric].name} is {compared} in these {published.people} "
@@ -45,7 +45,7 @@ def short_answer(published: Published, controls: Controls | None = None) -> list
     if controls.cleared(arm):
         sentences.append(f"It lies {'above' if controls.good > 0 else 'below'} every control’s score.")
     if declared:
-        sentences.append(_difference(published, *declared[0], [each.id for each, _ in declared]))
+        sentences.append(_difference(published, declared))
     return joined(" ", [*sentences, controls.failures(arm.id), controls.clear_of_chance()])
 
 
@@ -59,7 +59,7 @@ def _score(published: Published, arm: Arm) -> list[Node] | str:
         f"{opening} {published.people}, scored in {result.design.held_out}, {published.name(arm)} has ",
         f"{'an' if name[0] in 'aAe' else 'a'} {name} of ",
         strong_number(shown.value(estimate.mean)),
-        f"{unit} ({wording.interval(estimate, shown)}).",
+        f"{unit} ({wording.interval(published, estimate, shown)}).",
     )
 
 
@@ -79,17 +79,21 @@ def _against_chance(published: Published, arm: Arm) -> str:
     }[side_of(estimate, chance)]
 
 
-def _difference(published: Published, contrast: Contrast, metric: str, declared: list[str]) -> list[Node]:
+def _difference(published: Published, declared: list[tuple[Contrast, str]]) -> list[Node]:
+    contrast, metric = declared[0]
     shown = published.format(metric, difference=True)
-    contrasts = len(set(declared))
+    contrasts = len({each.id for each, _ in declared})
     several = f"This is the first of {contrasts} declared contrasts"
     if contrasts == 1:
         several = f"This contrast is given in {len(declared)} metrics"
+    if any(each.interval_95 for each, _ in declared):
+        several += ", and no interval is adjusted for that"
+    other_metric = f" in {published.measure(metric)}" * (metric != published.result.metrics[0])
     return nodes(
-        f"The paired difference “{published.label(contrast)}” is ",
+        f"The paired difference “{published.label(contrast)}”{other_metric} is ",
         strong_number(shown.value(contrast.mean_change)),
-        f" ({wording.interval(contrast, shown)}). {verdict(published, contrast, metric)}",
-        f" {several}, and no interval is adjusted for that." if len(declared) > 1 else None,
+        f" ({wording.interval(published, contrast, shown)}). {verdict(published, contrast, metric)}",
+        f" {several}." if len(declared) > 1 else None,
     )
 
 

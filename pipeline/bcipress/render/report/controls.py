@@ -100,10 +100,14 @@ class Controls:
         said = []
         for side, meaning in ((1, "above"), (-1, "below")):
             if clear := [arm for arm in self.controls if side_of(arm.estimates[self.metric], chance) == side]:
-                names = _few([self.published.name(arm) for arm in clear], "and")
-                subject = f"control {names} itself lies" if len(clear) == 1 else f"controls {names} lie"
+                if len({arm.id for arm in clear}) == 1:
+                    subject = (
+                        f"{self._where(clear)}the control “{self.published.label(clear[0])}” itself lies"
+                    )
+                else:
+                    subject = f"the controls {_few([self.published.name(arm) for arm in clear], 'and')} lie"
                 said.append(
-                    f"The {subject} {meaning} chance, so chance alone is not the level to compare with."
+                    f"{capital(subject)} {meaning} chance, so chance alone is not the level to compare with."
                 )
         return " ".join(said)
 
@@ -145,7 +149,7 @@ class Controls:
         said = [f"{name} is not separated from {', nor from '.join(failures)}"] if failures else []
         for kind, labels in by_kind.items():
             if isinstance(kind, Lead):
-                it, its_interval = ("it", "its interval") if said else (name, f"the interval of {name}")
+                it, its_interval = ("it", "its own interval") if said else (name, f"the interval of {name}")
                 said.append(
                     kind.value.format(it=it, its_interval=its_interval, ahead=ahead, controls=_quoted(labels))
                 )

@@ -22,7 +22,7 @@ def difference_figure(published: Published, choice: Choice = DEFAULTS) -> Figure
             published.label(contrast, choice.labels.get(contrast.id)),
             choice.notes.get(contrast.id, ""),
             shown.value(contrast.mean_change),
-            "" if reason else wording.interval(contrast, shown),
+            "" if reason else wording.interval(published, contrast, shown),
             contrast.mean_change,
             contrast.interval_95,
             "dot",

@@ -133,7 +133,7 @@ def _score_figure(
                 label,
                 " · ".join(filter(None, notes)),
                 shown.value(estimate.mean),
-                "" if reason else wording.interval(estimate, shown),
+                "" if reason else wording.interval(each, estimate, shown),
                 estimate.mean,
                 estimate.interval_95,
                 "ring" if arm.role == "control" else mark,

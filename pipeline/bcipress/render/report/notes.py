@@ -44,14 +44,14 @@ def design(published: Published) -> Element:
 def callout(published: Published, entry: Arm | Contrast | Reference, metric: str, own: Content) -> Element:
     if isinstance(entry, Contrast):
         shown = published.format(metric, difference=True)
-        value, detail = shown.value(entry.mean_change), wording.interval(entry, shown)
+        value, detail = shown.value(entry.mean_change), wording.interval(published, entry, shown)
         what = f"{published.label(entry)}: {published.measure(metric)}, paired over {published.people}"
     else:
         estimate, shown = (
             entry.estimates[metric] if isinstance(entry, Arm) else entry,
             published.format(metric),
         )
-        value, detail = shown.value(estimate.mean), wording.interval(estimate, shown)
+        value, detail = shown.value(estimate.mean), wording.interval(published, estimate, shown)
         name = published.name(entry) if isinstance(entry, Arm) else entry.label
         what = f"{name}: {published.measure(metric)}, scored in {published.result.design.held_out}"
     simulated = "Simulated data. " * (published.release.origin == "simulated")
@@ -80,7 +80,7 @@ def set_apart(published: Published, reference: Reference) -> Element:
     figure = p(
         f"{reference.label}: {METRICS[reference.metric].name} ",
         wording.strong_number(shown.value(reference.mean)),
-        f" ({wording.interval(reference, shown)}).{chance} {sentence(reference.note)}",
+        f" ({wording.interval(published, reference, shown)}).{chance} {sentence(reference.note)}",
     )
     source = reference.source and p("Source: ", link(reference.source.url, reference.source.label), ".")
     return el("div", p(el("strong", head), kind="kicker"), figure, source, kind="apart")

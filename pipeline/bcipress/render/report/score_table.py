@@ -130,7 +130,9 @@ def _crossed(
 
 def _score(published: Published, arm: Arm, metric: str, reason: str) -> Cell:
     estimate = arm.estimates.get(metric)
-    return estimate_cell(estimate.mean, estimate, published.format(metric), reason) if estimate else NOTHING
+    if not estimate:
+        return NOTHING
+    return estimate_cell(published, estimate.mean, estimate, published.format(metric), reason)
 
 
 def _shuffles(published: Published, arm: Arm, metric: str) -> Cell:

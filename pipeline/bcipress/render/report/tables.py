@@ -66,7 +66,7 @@ def change_table(published: Published, choice: Choice = DEFAULTS) -> Table:
             Cell(
                 published.label(contrast, choice.labels.get(contrast.id)), choice.notes.get(contrast.id, "")
             ),
-            estimate_cell(contrast.mean_change, contrast, shown, ""),
+            estimate_cell(published, contrast.mean_change, contrast, shown, ""),
             *(_count(getattr(contrast, name)) for name in counts),
         ]
         for contrast in contrasts
@@ -99,7 +99,7 @@ def seed_table(published: Published, choice: Choice = DEFAULTS) -> Table | None:
         [_arm(published, arm, choice), *(means.get(seed, NOTHING) for seed in seeds)] for arm, means in seeded
     ]
     title = choice.title or f"{wording.capital(published.measure(metric))} by seed"
-    legend = f"Each figure is one seed’s mean over the {published.people}. Their spread is not an interval."
+    legend = f"Each figure is {wording.average(published, 'one seed’s')}. Their spread is not an interval."
     columns = ["Arm", *(f"Seed {seed}" for seed in seeds)]
     return Table(sentence(title), legend, source_line([published]), columns, [("", rows)]) if rows else None
 
@@ -136,7 +136,11 @@ def _arm(published: Published, arm: Arm, choice: Choice) -> Cell:
     return Cell(choice.label(published, arm), " · ".join(filter(None, [condition, choice.note(arm)])))
 
 
-def estimate_cell(value: float, entry: Uncertain, shown: Format, reason_in_caption: str) -> Cell:
+def estimate_cell(
+    published: Published, value: float, entry: Uncertain, shown: Format, reason_in_caption: str
+) -> Cell:
+    if wording.same_for_all(published, entry):
+        return Cell(shown.value(value), wording.SAME, "range")
     if entry.interval_95:
         return Cell(shown.value(value), shown.span(*entry.interval_95), "interval")
     return Cell(shown.value(value), "" if reason_in_caption else wording.no_interval(entry))

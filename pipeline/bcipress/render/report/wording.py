@@ -1,12 +1,13 @@
 """The fixed phrases for intervals, shuffles and origins, so that each is worded once."""
 
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Release, ShuffleRange, Uncertain
+from bcipress.release.model import Reference, Release, ShuffleRange, Uncertain
 from bcipress.release.numbers import Format
 from bcipress.render.document.tree import Element, el
 from bcipress.render.report.published import Published
 
 INTERVAL = "95% interval"
+SAME = "the same for all"
 ORIGIN_TAGS = {
     "evaluated": "Evaluated here",
     "predictions": "Scored from predictions",
@@ -39,8 +40,21 @@ def no_interval(entry: Uncertain) -> str:
     return f"no interval: {(entry.no_interval_reason or '').rstrip('.')}"
 
 
-def interval(entry: Uncertain, shown: Format) -> str:
-    return f"{INTERVAL} {shown.span(*entry.interval_95)}" if entry.interval_95 else no_interval(entry)
+def same_for_all(published: Published, entry: Uncertain) -> bool:
+    """Whether an interval has no width, and that can only mean that everyone has the same value."""
+    if not entry.interval_95 or entry.interval_95[0] != entry.interval_95[1]:
+        return False
+    # Other people's bounds may have been rounded together, or made in another way.
+    theirs = published.release.publisher or isinstance(entry, Reference)
+    return not theirs and published.result.uncertainty.method in ("t", "percentile")
+
+
+def interval(published: Published, entry: Uncertain, shown: Format) -> str:
+    if not entry.interval_95:
+        return no_interval(entry)
+    if same_for_all(published, entry):
+        return f"{SAME} {published.people}"
+    return f"{INTERVAL} {shown.span(*entry.interval_95)}"
 
 
 def shuffle_range(shuffles: ShuffleRange, shown: Format) -> str:
@@ -55,10 +69,13 @@ def interval_kind(published: Published, *, paired: bool = False) -> str:
     return f"descriptive 95% {method} interval" if method else f"descriptive {INTERVAL}"
 
 
-def average(published: Published) -> str:
+def is_mean(published: Published) -> bool:
     # A Wilson interval goes with one label a person, where the score is no mean of personal scores.
-    what = "score" if published.result.uncertainty.method == "wilson" else "mean"
-    return f"the {what} over the {published.people}"
+    return published.result.uncertainty.method != "wilson"
+
+
+def average(published: Published, whose: str = "the") -> str:
+    return f"{whose} {'mean' if is_mean(published) else 'score'} over the {published.people}"
 
 
 def direction(metric: str) -> str:
