@@ -1,10 +1,10 @@
 """Where the only signal is a confound, its control finds it, and the page says so."""
 
 import numpy as np
-from small_studies import BANDS, RIDGE, arm_of, read_study, rhythm, save_trials, study_of_trials
 
 import bcipress
 from bcipress.scaffold import new_site
+from small_studies import BANDS, RIDGE, arm_of, read_study, rhythm, save_trials, study_of_trials
 
 
 def evaluated(root, study):

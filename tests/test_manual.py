@@ -7,7 +7,6 @@ from typing import Literal, get_args, get_origin
 
 import pytest
 from pydantic import BaseModel
-from small_studies import DATASET, REPOSITORY, result_of, save_people, simulation, study_of_trials
 
 import bcipress
 from bcipress import cli
@@ -19,6 +18,7 @@ from bcipress.render.content.front_matter import FrontMatter
 from bcipress.render.content.roles import ROLES
 from bcipress.render.settings import SiteSettings
 from bcipress.scaffold import new_site
+from small_studies import DATASET, REPOSITORY, result_of, save_people, simulation, study_of_trials
 
 PAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted((REPOSITORY / "docs").glob("*.md"))}
 OF_STUDIES = ("study-file", "recordings", "own-results", "foundation-models", "tutorial")

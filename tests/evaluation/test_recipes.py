@@ -148,7 +148,8 @@ def test_inner_speech(tmp_path, form):
     result = result_of(study, tmp_path)
 
     assert (result.cohort.people, result.cohort.unit) == (5, "subject fields")
-    assert result.cohort.exclusions == {"subject fields who lack a class": 1}
+    assert "within each subject field" in result.shuffle_design
+    assert result.cohort.exclusions == {"subject fields that lack a class": 1}
     table, trials = pd.concat(tables[:5], ignore_index=True), np.concatenate(trials[:5])
     spectrum = periodogram(trials / np.abs(trials).max(-1, keepdims=True), 300, "hann")
     features = {
@@ -279,6 +280,7 @@ def test_emotion_clips(tmp_path):
                 None,
                 "there are fewer than five folders",
             )
+    assert result.design.held_out == "a folder left out of training"
     errors = {arm.key: arm.equal_axis_mae.mean for arm in result.arms}
     assert errors["lookup@shared-videos"] == pytest.approx(
         mean_absolute_error(targets[:15], targets[15:]), abs=1e-6

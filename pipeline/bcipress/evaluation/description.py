@@ -48,7 +48,9 @@ def describe(experiment: Experiment) -> Protocol:
             key: method for arm in arms for part in arm.components for key, method in part.credits().items()
         },
         count_tables=_availability(experiment) if experiment.trials.mask else [],
-        shuffle_design=experiment.shuffler.describe(first, truth.values[first]) if shuffled else None,
+        shuffle_design=experiment.shuffler.describe(first, truth.values[first], study.unit, study.people)
+        if shuffled
+        else None,
         limitations=list(design_limitations(experiment)),
         personal_columns=experiment.personal_columns,
     )

@@ -11,7 +11,9 @@ from bcipress.release.model import Design
 
 def describe_design(experiment: Experiment) -> Design:
     splits = experiment.study.splits
-    held_out = list(dict.fromkeys(_held_out(split, experiment.study.unit) for split in splits))
+    # One phrase captions every figure, so it names what all conditions hold out.
+    shared = [column for column in splits[0].hold_out if all(column in split.hold_out for split in splits)]
+    alike = shared and len({"person" in split.hold_out for split in splits}) == 1
     designs = [_split(experiment, split) for split in splits]
     if len(set(designs)) > 1:
         named = zip(experiment.study.conditions, designs, strict=True)
@@ -19,7 +21,9 @@ def describe_design(experiment: Experiment) -> Design:
             f"{condition.published().label}: {design[0].lower()}{design[1:]}" for condition, design in named
         ]
     return Design(
-        held_out=" or ".join(held_out) + (", by condition" if len(held_out) > 1 else ""),
+        held_out=_held_out(shared, experiment.study.unit)
+        if alike
+        else "the trials that each condition holds out",
         description=" ".join([*dict.fromkeys(designs), *_selections(experiment)]),
         folds=len(experiment.folds),
     )
@@ -41,9 +45,9 @@ def _selections(experiment: Experiment) -> Iterator[str]:
             yield f"{condition.published().label}: {', and '.join(sides)}."
 
 
-def _held_out(split: Split, unit: str) -> str:
-    others = [one(column) for column in split.hold_out if column != "person"]
-    if "person" not in split.hold_out:
+def _held_out(columns: list[str], unit: str) -> str:
+    others = [one(column) for column in columns if column != "person"]
+    if "person" not in columns:
         return f"{listed(others)} left out of the same {unit}’s training"
     return f"{listed([one(unit), *others])} left out of training{' together' if others else ''}"
 

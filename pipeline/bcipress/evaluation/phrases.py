@@ -14,6 +14,10 @@ def one(noun: str) -> str:
     return f"{'an' if noun[0] in 'aeio' else 'a'} {noun}"
 
 
+def lacking(people: str, what: str) -> str:
+    return f"{people} {'who' if people == 'people' else 'that'} lack {what}"
+
+
 def within_one(person: str) -> str:
     return f"A model trained and tested within one {person} says nothing about anyone new."
 

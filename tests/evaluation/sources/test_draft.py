@@ -191,3 +191,9 @@ def test_a_study_is_named_after_its_file_and_its_dataset_after_the_data(tmp_path
     (tmp_path / "pilot.csv").write_text("person,score\n1,0.6\n2,0.7\n", encoding="utf-8")
     study = tomllib.loads(draft_study(tmp_path / "pilot.csv", tmp_path / "Second try.toml"))
     assert (study["id"], study["dataset"]["id"]) == ("second-try", "pilot")
+
+
+def test_notes_are_not_drafted_as_results(tmp_path):
+    (tmp_path / "notes.txt").write_text("Notes\nWe recorded people, and then left.\n")
+    with pytest.raises(bcipress.InputError, match="not a table of results"):
+        draft_study(tmp_path / "notes.txt")

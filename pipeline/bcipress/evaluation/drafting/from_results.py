@@ -28,6 +28,8 @@ def draft_results(data: Path, names: Sequence[str], study_id: str, data_id: str)
     pattern = infer_pattern(names) if len(names) > 1 else re.sub("[{}]", "*", names[0])
     files = find_files(data, [pattern])
     table = read_table(files[0].path, {**scores.ROLES, **predictions.ROLES})
+    if table.rows.is_empty():
+        raise InputError(f"{table.path}: this is not a table of results, since no row follows a header.")
     pattern = _with_roles(pattern, table)
     yield comment(
         f"Found {counted(len(files), 'table')} with the columns "

@@ -63,10 +63,12 @@ class Shuffler:
         donors[:, np.argsort(strata, kind="stable")] = np.argsort(strata + rng.random(donors.shape), axis=1)
         return np.concatenate([labels[None], labels[first][donors][:, unit]])
 
-    def describe(self, rows: Ints, labels: Labels) -> str:
+    def describe(self, rows: Ints, labels: Labels, person: str, people: str) -> str:
         kind = self.unit(rows, labels)
         single = len(np.unique(self.units[kind][rows])) == len(rows)
         columns = [column for column in self.within if kind != "people" or column != "person"]
-        within = f" within each {' and '.join(columns)}" if columns else ""
+        names = [person if column == "person" else column for column in columns]
+        within = f" within each {' and '.join(names)}" if names else ""
+        kind = people if kind == "people" else kind
         moved = "" if single else f", moving whole {kind} because each has one label"
         return f"Training labels were shuffled{within}{moved}. Held-out labels were left as they are."

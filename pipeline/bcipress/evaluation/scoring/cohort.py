@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from bcipress.evaluation.arrays import Bools, Ints
+from bcipress.evaluation.phrases import lacking
 from bcipress.evaluation.scoring.records import Truth
 
 
@@ -25,7 +26,7 @@ def complete_people(truth: Truth, row_sets: Iterable[Ints]) -> Bools:
 def why_incomplete(truth: Truth, people: str) -> str:
     """Word the exclusion, given what the study calls its people."""
     return (
-        f"{people} who lack a class"
+        lacking(people, "a class")
         if truth.classes and truth.group is None
-        else f"{people} who lack a condition"
+        else lacking(people, "a condition")
     )

@@ -10,7 +10,7 @@ import polars as pl
 from bcipress.errors import InputError, raise_any, some
 from bcipress.evaluation.arrays import Bools, Ints, groups_of
 from bcipress.evaluation.names import numbered
-from bcipress.evaluation.phrases import class_counts, what_is_predicted
+from bcipress.evaluation.phrases import class_counts, lacking, what_is_predicted
 from bcipress.evaluation.protocol import Protocol
 from bcipress.evaluation.scoring.cohort import complete_people, why_incomplete
 from bcipress.evaluation.scoring.records import Predictions, Truth
@@ -206,7 +206,7 @@ def _cohort(
     )
     if not complete.any():
         raise InputError(f"{rows.name}: all are {reason} ({some(truth.classes)}), so nobody can be scored.")
-    counts = {f"{study.people} who lack an arm or a condition": ~present, reason: present & ~complete}
+    counts = {lacking(study.people, "an arm or a condition"): ~present, reason: present & ~complete}
     return complete, {why: int(who.sum()) for why, who in counts.items() if who.any()}
 
 

@@ -9,6 +9,7 @@ import polars as pl
 from bcipress.errors import InputError, raise_any
 from bcipress.evaluation.arrays import Floats
 from bcipress.evaluation.names import naturally_sorted, numbered
+from bcipress.evaluation.phrases import lacking
 from bcipress.evaluation.protocol import Protocol
 from bcipress.evaluation.scoring.records import Scores
 from bcipress.evaluation.sources.moabb_results import (
@@ -139,7 +140,7 @@ def _result(
         classes=classes,
         conditions=naming.published_conditions(arms),
         counts={"sessions": rows.frame.n_unique(["person", "session"])} if rows.present("session") else {},
-        exclusions={f"{study.people} who lack an arm or a condition": left_out} if left_out else {},
+        exclusions={lacking(study.people, "an arm or a condition"): left_out} if left_out else {},
         method=[
             Note(
                 topic="Scores",
