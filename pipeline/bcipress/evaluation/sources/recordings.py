@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -81,9 +82,11 @@ class Recordings(Channels):
         for side in find_files(data, self.tables):
             files = with_side_table(files, side.path)
         entries, problems = [], []
-        for file, table in zip(files, list(tables), strict=True):
+        with ThreadPoolExecutor(4) as pool:
+            hashing = [pool.submit(self._entry, *pair) for pair in zip(files, list(tables), strict=True)]
+        for file, entry in zip(files, hashing, strict=True):
             try:
-                entries.append(self._entry(file, table))
+                entries.append(entry.result())
             except InputError as error:
                 problems += [f"{file.path}: {problem}" for problem in error.problems]
         raise_any(problems)
