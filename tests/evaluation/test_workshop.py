@@ -55,6 +55,8 @@ def test_only_what_changed_is_done_again(tmp_path):
         {"trials": {"window": [0.5, 1.5], "label": "event"}},
         {"trials": STUDY["trials"] | {"classes": {"a": "right", "b": "left"}, "drop": {"person": [1, 2]}}},
         {"split": {"folds": 2}},
+        {"scoring": STUDY["scoring"] | {"shuffle_within": []}},
+        {"scoring": STUDY["scoring"] | {"shuffles": 6}},
         {"scoring": STUDY["scoring"] | {"seed": 5}},
         {"arms": [RIDGE | {"channels": ["Cz", "C3"]}, LOGISTIC | {"steps": [{"kind": "average_reference"}]}]},
     ],

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from bcipress.errors import raise_any
 from bcipress.evaluation.assembly import assemble
-from bcipress.evaluation.auditing.self_check import self_checked
 from bcipress.evaluation.fitting.predicting import predict
 from bcipress.evaluation.measuring import Job
 from bcipress.evaluation.neighbours import neighbour_problems, remember_cohorts
@@ -27,6 +26,9 @@ class Outcome:
 
 
 def run_evaluation(job: Job, replace: bool) -> Outcome:
+    # scikit-learn takes a second to load, and a mistake in the study should not wait for that.
+    from bcipress.evaluation.auditing.self_check import self_checked
+
     study, root = job.study, job.root
     kept = PrivateRun.of(root, study.id)
     with kept.staged() as run:

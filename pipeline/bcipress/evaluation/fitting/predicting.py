@@ -50,7 +50,8 @@ def _tasks(experiment: Experiment, arm: ArmPlan) -> Iterator[_Task]:
     seeds = arm.model.declared_seeds() or [experiment.shuffler.seed]
     for (number, fold), seed in product(enumerate(experiment.folds), seeds):
         shuffles = arm.shuffles if seed == seeds[0] else 0
-        key = key_of(inputs, fold.train, fold.test, experiment.label_sets(fold, shuffles), seed)
+        shuffled = shuffles and (shuffles, experiment.shuffler.key)
+        key = key_of(inputs, fold.train, fold.test, experiment.truth.values[fold.train], shuffled, seed)
         yield _Task(arm, number, seed, shuffles, key)
 
 

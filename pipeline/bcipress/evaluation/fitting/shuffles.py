@@ -2,12 +2,14 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from bcipress.errors import InputError
 from bcipress.evaluation.arrays import Ints, Labels
+from bcipress.evaluation.cache import key_of
 from bcipress.evaluation.names import numbered_rows
 
 UNITS = {"people": ["person"], "recordings": ["_recording"], "events": ["_recording", "_segment"]}
@@ -39,6 +41,11 @@ class Shuffler:
         strata = dict.fromkeys(units, numbered_rows(table, within))
         strata["people"] = numbered_rows(table, [column for column in within if column != "person"])
         return cls(within, seed, units, strata)
+
+    @cached_property
+    def key(self) -> str:
+        """With a fold's rows and labels, this settles its shuffles."""
+        return key_of(self.seed, *self.units.values(), *self.strata.values())
 
     def unit(self, rows: Ints, labels: Labels) -> str:
         """Name the coarsest unit with one label. Moving its trials singly would understate chance's range."""
