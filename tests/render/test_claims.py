@@ -28,22 +28,22 @@ def said(result):
         (
             "balanced_accuracy",
             (0.1, 0.05, 0.15),
-            "balanced accuracy is higher on average in these 12 people than with “Time”.",
+            "balanced accuracy is on average higher in these 12 people than with “Time”.",
         ),
         (
             "balanced_accuracy",
             (-0.1, -0.15, -0.05),
-            "is lower on average in these 12 people than with “Time”.",
+            "is on average lower in these 12 people than with “Time”.",
         ),
         (
             "mae",
             (-0.1, -0.15, -0.05),
-            "is lower on average in these 12 people than with “Time”, a smaller error.",
+            "is on average lower in these 12 people than with “Time”, a smaller error.",
         ),
         (
             "mae",
             (0.1, 0.05, 0.15),
-            "is higher on average in these 12 people than with “Time”, a larger error.",
+            "is on average higher in these 12 people than with “Time”, a larger error.",
         ),
         (
             "balanced_accuracy",

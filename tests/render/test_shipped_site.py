@@ -17,7 +17,7 @@ LABELS = {
     "Fixed EEG features + logistic regression, 64": "Amplitude and band power, 64",
     "Fixed EEG features + logistic regression, 58": "Amplitude and band power, 58",
     "Direction/time confound": "Movement direction and timing",
-    "Training class prior": "Training error rate",
+    "Training class prior": "Class prior",
     "Training majority": "Commonest training class",
     "Label-permutation control": "Mean of 20 label shuffles",
     "Frozen EEGPT +": "Frozen EEGPT, 58",

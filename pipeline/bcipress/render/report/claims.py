@@ -22,7 +22,7 @@ def verdict(published: Published, contrast: Contrast, metric: str) -> str:
                 "nor their equivalence."
             )
         case side:
-            compared = ("higher" if side > 0 else "lower") + " on average" * wording.is_mean(published)
+            compared = "on average " * wording.is_mean(published) + ("higher" if side > 0 else "lower")
             error = f", a {'larger' if side > 0 else 'smaller'} error" * METRICS[metric].lower_is_better
             return (
                 f"With {first}, {METRICS[metric].name} is {compared} in these {published.people} "
