@@ -26,7 +26,7 @@ LABELS = {
     "Mean over both training": "Other language minus same",
     "Trained on Greek": "Greek training",
     "Trained on English": "English training",
-    "Mask-aware relative EEG": "Band power of unmasked",
+    "Mask-aware relative EEG": "Band power, dead channels masked",
     "Missingness mask only": "Mask alone",
     "Elapsed time": "Time and trial order",
     "Mask + time": "Mask and time",
