@@ -15,6 +15,7 @@ import mdit_py_plugins
 import pydantic
 from jinja2.bccache import Bucket
 
+from bcipress.errors import InputError
 from bcipress.files import private_folder, write_atomically
 
 T = TypeVar("T")
@@ -66,7 +67,7 @@ class Cache(jinja2.BytecodeCache):
     def save(self) -> None:
         saved = pickle.dumps(self._now)
         # A site on a read-only disk still builds, only more slowly.
-        with suppress(OSError):
+        with suppress(InputError):
             write_atomically(private_folder(self._root) / "site.cache", _seal(saved) + b"\n" + saved)
 
     def load_bytecode(self, bucket: Bucket) -> None:
