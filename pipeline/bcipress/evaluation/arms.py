@@ -9,6 +9,7 @@ from bcipress.evaluation.signals.features import Mask, SignalFeature, TableFeatu
 from bcipress.evaluation.signals.reduction import Montage, Request
 from bcipress.evaluation.study import ArmSettings, ContrastSettings, Study
 from bcipress.evaluation.vocabulary import Component
+from bcipress.release.model import entry_key
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class ArmPlan:
         return self.settings.id
 
     def key(self, condition: str | None) -> str:
-        return f"{self.id}@{condition}" if condition else self.id
+        return entry_key(self.id, condition)
 
     @property
     def montage(self) -> Montage:

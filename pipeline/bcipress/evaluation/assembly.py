@@ -87,6 +87,14 @@ def assemble(study: Study, measured: list[Measured]) -> Release:
     )
 
 
+def publishable(release: Release) -> Release:
+    """Leave out any result of one person, whose mean is that person's score."""
+    results = {key: result for key, result in release.results.items() if result.cohort.people > 1}
+    used = {result.dataset for result in results.values()}
+    datasets = {key: dataset for key, dataset in release.datasets.items() if key in used}
+    return release.model_copy(update={"results": results, "datasets": datasets})
+
+
 def _hash_of(lines: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(sorted(set(lines))).encode()).hexdigest()
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from bcipress.errors import raise_any
-from bcipress.evaluation.assembly import assemble
+from bcipress.evaluation.assembly import assemble, publishable
 from bcipress.evaluation.fitting.predicting import predict
 from bcipress.evaluation.measuring import Job
 from bcipress.evaluation.neighbours import neighbour_problems, remember_cohorts
@@ -35,20 +35,12 @@ def run_evaluation(job: Job, replace: bool) -> Outcome:
         measured = job.measure(run, partial(predict, workshop=job.workshop))
         release = self_checked(assemble(study, measured), measured, run)
 
-        # The mean of one person is that person's score.
-        people = {each.protocol.id: each.scores.people for each in measured if len(each.scores.people) > 1}
-        public = _only(release, set(people))
+        public = publishable(release)
+        people = {each.protocol.id: each.scores.people for each in measured}
         change = None
-        if people:
+        if public.results:
             raise_any(neighbour_problems(study, public, people, root))
             change = save_release(public, root, replace=replace)
             remember_cohorts(public, people, root)
         kept.take_over(run)
     return Outcome(release, release_path(root, study.id) if change else None, change, kept.folder)
-
-
-def _only(release: Release, result_ids: set[str]) -> Release:
-    results = {key: result for key, result in release.results.items() if key in result_ids}
-    used = {result.dataset for result in results.values()}
-    datasets = {key: dataset for key, dataset in release.datasets.items() if key in used}
-    return release.model_copy(update={"results": results, "datasets": datasets})

@@ -5,6 +5,7 @@ import pkgutil
 import secrets
 import sys
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Annotated, Any
@@ -67,7 +68,7 @@ class UserCode:
         return f"{self.name} {[(path.stat().st_size, path.stat().st_mtime_ns) for path in sources]}"
 
     def libraries(self) -> list[str]:
-        return [] if self.is_local else packages_distributions().get(self.package, [])[:1]
+        return [] if self.is_local else list(_distribution_of(self.package))
 
     def _local_sources(self) -> str:
         packages = [init.parent for init in self.folder.glob("*/__init__.py")]
@@ -85,6 +86,12 @@ class UserCode:
                     del sys.modules[name]
             importlib.invalidate_caches()
             _imported_from[self.package] = sources
+
+
+@cache
+def _distribution_of(package: str) -> tuple[str, ...]:
+    """Each look-up reads every installed distribution's list of files."""
+    return tuple(packages_distributions().get(package, [])[:1])
 
 
 def _user_code(name: object, info: ValidationInfo) -> UserCode:

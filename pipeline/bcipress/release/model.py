@@ -120,6 +120,11 @@ def _name_each_metric(schema: dict[str, Any]) -> None:
     schema["additionalProperties"] = False
 
 
+def entry_key(arm: str, condition: str | None) -> str:
+    """How contrasts and pages refer to an arm in a condition."""
+    return f"{arm}@{condition}" if condition else arm
+
+
 class Arm(Part):
     """One decoder or control in one condition, with an estimate under each metric's id."""
 
@@ -139,8 +144,7 @@ class Arm(Part):
 
     @property
     def key(self) -> str:
-        """How contrasts and pages refer to this entry."""
-        return f"{self.id}@{self.condition}" if self.condition else self.id
+        return entry_key(self.id, self.condition)
 
     @property
     def estimates(self) -> dict[str, Estimate]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bcipress.errors import AuditError, InputError, some
-from bcipress.evaluation.assembly import Measured, assemble
+from bcipress.evaluation.assembly import Measured, assemble, publishable
 from bcipress.evaluation.auditing.refit import is_refitted, refit
 from bcipress.evaluation.auditing.replay import Replay
 from bcipress.evaluation.auditing.self_check import compare_means, rescore, what_means_cover
@@ -33,7 +33,7 @@ def run_audit(job: Job) -> Release:
 
     with kept.staged() as run:
         measured = job.measure(run, lambda experiment: _sealed_for(experiment, kept))
-        again = assemble(study, measured)
+        again = publishable(assemble(study, measured))
         if again.provenance.inputs_sha256 != release.provenance.inputs_sha256:
             raise AuditError(f"{path}: the data are not those that this release was made from.")
         for name in (PREDICTIONS, SCORES):
@@ -41,10 +41,7 @@ def run_audit(job: Job) -> Release:
                 raise AuditError(
                     f"{kept.folder / name}: this is not what the data and the sealed predictions give."
                 )
-    measured = [each for each in measured if len(each.scores.people) > 1]
-    again = again.model_copy(
-        update={"results": {each.protocol.id: again.results[each.protocol.id] for each in measured}}
-    )
+    measured = [each for each in measured if each.protocol.id in again.results]
     if changes := changed_figures(release, again):
         raise AuditError(
             f"{path}: its figures do not follow from the sealed predictions: {some(changes, 3)}."

@@ -10,6 +10,7 @@ import polars as pl
 from sklearn import metrics as reference
 
 from bcipress.evaluation.arrays import Floats, Ints
+from bcipress.release.model import entry_key
 
 RANKING = ("auroc", "average_precision")
 
@@ -27,7 +28,7 @@ def by_arm(rows: pl.DataFrame) -> dict[str, list[pl.DataFrame]]:
     """Split rows by `arm` or `arm@condition`, and then by seed."""
     parts: dict[str, list[pl.DataFrame]] = {}
     for (arm, condition, _), part in rows.partition_by("arm", "condition", "seed", as_dict=True).items():
-        parts.setdefault(f"{arm}@{condition}" if condition else arm, []).append(part)
+        parts.setdefault(entry_key(arm, condition), []).append(part)
     return parts
 
 
