@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import bcipress
-from bcipress.release.writing import changed_figures
+from bcipress.release.figures import changed_figures
 
 VERSIONS = sorted((Path(__file__).parent / "stored").iterdir())
 RELEASE, STUDY = "data/releases/stored.json", "data/studies/stored.toml"

@@ -1,6 +1,7 @@
 """Mistakes that a user can fix, and the wording that helps them do it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib.util import find_spec
 
@@ -18,6 +19,24 @@ class InputError(Exception):
 
 class AuditError(Exception):
     """A check of sealed predictions or published figures failed."""
+
+
+@contextmanager
+def located(where: object) -> Iterator[None]:
+    """Put a file, or a `file:line: key`, before each problem that the block raises."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*(f"{where}: {problem}" for problem in error.problems)) from error.__cause__
+
+
+@contextmanager
+def collected(problems: list[str]) -> Iterator[None]:
+    """Add the block's problems to a list and go on, so that all are reported at once."""
+    try:
+        yield
+    except InputError as error:
+        problems += error.problems
 
 
 def raise_any(problems: Iterable[str]) -> None:

@@ -3,7 +3,7 @@
 import pytest
 
 import bcipress
-from bcipress.release.writing import changed_figures
+from bcipress.release.figures import changed_figures
 from small_studies import REPOSITORY, arm_of, read_study
 
 

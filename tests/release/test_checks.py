@@ -63,9 +63,9 @@ PUBLISHER = {"name": "Example Lab", "url": "https://example.org", "citation": "E
             "why",
             "balanced_accuracy: give either interval_95 or no_interval_reason",
         ),
-        (f"{SCORE}.per_seed_means.0.mean", 2, "per_seed_means: 2.0 is outside 0 to 1"),
+        (f"{SCORE}.per_seed_means.0.mean", 2, "per_seed_means[0].mean: 2.0 is outside 0 to 1"),
         (f"{SCORE}.per_seed_means.0.seed", "2", "per_seed_means: '2' is used 2 times"),
-        (f"{SCORE}.shuffles.highest_replicate", 1.5, "shuffles: 1.5 is outside 0 to 1"),
+        (f"{SCORE}.shuffles.highest_replicate", 1.5, "shuffles.highest_replicate: 1.5 is outside 0 to 1"),
         (f"{SCORE}.shuffles.shuffled_mean", 0.6, "shuffles: the mean must lie between"),
         (f"{RESULT}.paired_contrasts.balanced_accuracy", [THE_CONTRAST] * 2, "'bands_minus_prior' is used 2"),
         (

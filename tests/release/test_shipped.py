@@ -147,7 +147,7 @@ def test_the_shipped_arms_contrasts_and_counts_are_the_converters(name, shared):
         tables = [value for _, value in leaves(result["count_tables"]) if isinstance(value, int)]
         return kept, tables, [result["cohort"][key] for key in ("people", "unit", "trials", "trial_unit")]
 
-    shipped = read(RELEASES / f"{name}.json")["results"]
+    shipped = bcipress.load_release(RELEASES / f"{name}.json").model_dump(mode="json")["results"]
     converted = bcipress.load_release(shared / "reference" / SOURCES[name]).model_dump(mode="json")["results"]
     assert list(shipped) == list(converted)
     for key, result in shipped.items():
@@ -204,7 +204,11 @@ def test_a_shipped_release_credits_its_publisher_and_claims_no_audit_of_ours(nam
     }
     text = path.read_text(encoding="utf-8")
     assert not re.search(r"\b(we|our|this site)\b", text, re.IGNORECASE)
-    assert text == json.dumps(release.model_dump(mode="json"), indent=2, ensure_ascii=False) + "\n"
+    assert (
+        text
+        == json.dumps(release.model_dump(mode="json", exclude_unset=True), indent=2, ensure_ascii=False)
+        + "\n"
+    )
 
 
 def test_the_articles_script_reads_our_format(shared, capsys):

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bcipress.render import catalog, press
+from bcipress.render import catalog, writer
 from render.example_site import Site, arm, release, snapshot, two_conditions
 
 
@@ -148,7 +148,9 @@ def test_an_interrupted_build_leaves_the_previous_site_whole(site, monkeypatch, 
         return rename(*given)
 
     with monkeypatch.context() as patched:
-        patched.setattr(*((press.Press, "file") if moment == "writing" else (Path, "rename")), interrupt)
+        patched.setattr(
+            *((writer.SiteWriter, "file") if moment == "writing" else (Path, "rename")), interrupt
+        )
         with pytest.raises(KeyboardInterrupt):
             site.build()
     assert snapshot(site.root / "site") == before

@@ -9,7 +9,7 @@ from bcipress.evaluation.signals.features import Mask, SignalFeature, TableFeatu
 from bcipress.evaluation.signals.reduction import Montage, Request
 from bcipress.evaluation.study import ArmSettings, ContrastSettings, Study
 from bcipress.evaluation.vocabulary import Component
-from bcipress.release.model import entry_key
+from bcipress.release.key import Key
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class ArmPlan:
         return self.settings.id
 
     def key(self, condition: str | None) -> str:
-        return entry_key(self.id, condition)
+        return str(Key(self.id, condition))
 
     @property
     def montage(self) -> Montage:

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from bcipress.errors import suggest
+from bcipress.release.figures import numbers_in
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Contrast, Estimate, Release, Result, Uncertain
+from bcipress.release.model import Contrast, Estimate, Overview, Release, Result, Uncertain
+from bcipress.release.schema import json_path
 
 FLOAT_ERROR = 1e-9
 
@@ -15,12 +17,15 @@ def release_problems(release: Release) -> Iterator[str]:
         yield "$.publisher: a publisher is named exactly when the origin is 'carried_over'."
     if release.release_id in release.supersedes:
         yield "$.supersedes: a release cannot supersede itself."
+    yield from _off_the_scale(release)
     yield from _repeated("$.not_evaluated", (pending.id for pending in release.not_evaluated))
     for index, pending in enumerate(release.not_evaluated):
         if pending.dataset:
             yield from _unknown(
                 f"$.not_evaluated[{index}].dataset", "dataset", [pending.dataset], release.datasets
             )
+    if release.overview:
+        yield from _overview_problems(release.overview, release.results)
     for key, result in release.results.items():
         where = f"$.results.{key}"
         if result.id != key:
@@ -48,14 +53,8 @@ def _result_problems(where: str, result: Result) -> Iterator[str]:
     contrasts = {contrast.id for listed in result.paired_contrasts.values() for contrast in listed}
     arms = {arm.id for arm in result.arms}
     yield from _repeated(where, [*arms, *contrasts, *(reference.id for reference in result.references)])
-    for metric, chance in result.chance.items():
-        yield from _outside(f"{where}.chance.{metric}", [chance], *_limits(metric))
     for index, reference in enumerate(result.references):
-        yield from _estimate_problems(f"{where}.references[{index}]", reference, reference.metric)
-        if reference.chance is not None:
-            yield from _outside(
-                f"{where}.references[{index}].chance", [reference.chance], *_limits(reference.metric)
-            )
+        yield from _estimate_problems(f"{where}.references[{index}]", reference)
         if reference.kind == "other_party" and not reference.reported_by:
             yield f"{where}.references[{index}].reported_by: another party's figure must say whose it is."
     for index, table in enumerate(result.count_tables):
@@ -71,25 +70,23 @@ def _arm_problems(where: str, result: Result, methods: Collection[str]) -> Itera
         if arm.condition or conditions:
             yield from _unknown(f"{here}.condition", "condition", [arm.condition or "null"], conditions)
         yield from _unknown(f"{here}.methods", "method", arm.methods, methods)
+        if (matrix := arm.confusion) and {len(matrix.rows), *map(len, matrix.rows)} != {len(matrix.classes)}:
+            yield f"{here}.confusion.rows: give one row and one column for each class."
         estimates = arm.estimates
         yield from _unknown(here, "metric", estimates, result.metrics)
         if result.metrics[0] not in estimates:
             yield f"{here}: the primary metric, {result.metrics[0]!r}, is missing."
         for metric, estimate in estimates.items():
-            yield from _estimate_problems(f"{here}.{metric}", estimate, metric)
+            yield from _estimate_problems(f"{here}.{metric}", estimate)
             yield from _unexplained(f"{here}.{metric}", estimate, result)
 
 
-def _estimate_problems(where: str, estimate: Estimate, metric: str) -> Iterator[str]:
-    limits = _limits(metric)
-    yield from _outside(f"{where}.mean", [estimate.mean], *limits)
-    yield from _interval_problems(where, estimate, estimate.mean, *limits)
+def _estimate_problems(where: str, estimate: Estimate) -> Iterator[str]:
+    yield from _interval_problems(where, estimate, estimate.mean)
     if seeds := estimate.per_seed_means:
-        yield from _outside(f"{where}.per_seed_means", [seed.mean for seed in seeds], *limits)
         yield from _repeated(f"{where}.per_seed_means", (str(seed.seed) for seed in seeds))
     if shuffles := estimate.shuffles:
         values = [shuffles.lowest_replicate, shuffles.shuffled_mean, shuffles.highest_replicate]
-        yield from _outside(f"{where}.shuffles", values, *limits)
         if not values[0] - FLOAT_ERROR <= values[1] <= values[2] + FLOAT_ERROR:
             yield f"{where}.shuffles: the mean must lie between the lowest and the highest replicate."
 
@@ -106,23 +103,18 @@ def _contrast_problems(where: str, contrast: Contrast, metric: str, result: Resu
     if (first := next(namesakes)).arm != contrast.arm or first.minus != contrast.minus:
         yield f"{where}: {contrast.id!r} already names a contrast with other sides."
     yield from _unexplained(where, contrast, result)
-    span = METRICS[metric].highest - METRICS[metric].lowest
-    yield from _outside(f"{where}.mean_change", [contrast.mean_change], -span, span)
-    yield from _interval_problems(where, contrast, contrast.mean_change, -span, span)
+    yield from _interval_problems(where, contrast, contrast.mean_change)
     counts = [count for count in (contrast.helped, contrast.harmed, contrast.tied) if count is not None]
     people = result.cohort.people
     if sum(counts) > people or (len(counts) == 3 and sum(counts) < people):
         yield f"{where}: helped, harmed and tied add up to {sum(counts)}, but the cohort has {people}."
 
 
-def _interval_problems(
-    where: str, entry: Uncertain, mean: float, lowest: float, highest: float
-) -> Iterator[str]:
+def _interval_problems(where: str, entry: Uncertain, mean: float) -> Iterator[str]:
     if (entry.interval_95 is None) == (entry.no_interval_reason is None):
         yield f"{where}: give either interval_95 or no_interval_reason, and leave the other null."
     if entry.interval_95:
         low, high = entry.interval_95
-        yield from _outside(f"{where}.interval_95", entry.interval_95, lowest, highest)
         if low > high:
             yield f"{where}.interval_95: the bounds {low} and {high} are out of order."
         elif not low - FLOAT_ERROR <= mean <= high + FLOAT_ERROR:
@@ -134,17 +126,32 @@ def _unexplained(where: str, entry: Uncertain, result: Result) -> Iterator[str]:
         yield f"{where}.interval_95: there is an interval, but uncertainty.method is 'none'."
 
 
-def _limits(metric: str) -> tuple[float, float]:
-    return METRICS[metric].lowest, METRICS[metric].highest
+def _overview_problems(overview: Overview, results: dict[str, Result]) -> Iterator[str]:
+    for metric, contrasts in overview.pooled_contrasts.items():
+        for index, pooled in enumerate(contrasts):
+            where = f"$.overview.pooled_contrasts.{metric}[{index}]"
+            holders = [
+                key
+                for key, result in results.items()
+                if any(each.id == pooled.id for each in result.paired_contrasts.get(metric, []))
+            ]
+            yield from _unknown(f"{where}.results", "result with this contrast", pooled.results, holders)
+            yield from _interval_problems(where, pooled, pooled.mean_change)
+    arms = {arm.key for result in results.values() for arm in result.arms}
+    for index, rank in enumerate(overview.ranks):
+        yield from _unknown(f"$.overview.ranks[{index}].arm", "arm", [rank.arm], arms)
+        yield from _interval_problems(f"$.overview.ranks[{index}]", rank, rank.mean_rank)
 
 
-def _outside(where: str, values: Iterable[float], lowest: float, highest: float) -> Iterator[str]:
-    for value in values:
-        if not lowest - FLOAT_ERROR <= value <= highest + FLOAT_ERROR:
-            hint = (
-                " Scores are proportions, not percentages." if highest == 1 and 1 < abs(value) <= 100 else ""
-            )
-            yield f"{where}: {value} is outside {lowest} to {highest}.{hint}"
+def _off_the_scale(release: Release) -> Iterator[str]:
+    for number in numbers_in(release):
+        if number.on_scale and number.metric:
+            lowest, highest = METRICS[number.metric].limits(number.is_change)
+            if not lowest - FLOAT_ERROR <= (value := number.value) <= highest + FLOAT_ERROR:
+                percent = highest == 1 and 1 < abs(value) <= 100
+                hint = " Scores are proportions, not percentages." * percent
+                path = number.path[:-1] if number.field == "interval_95" else number.path
+                yield f"{json_path(path)}: {value} is outside {lowest} to {highest}.{hint}"
 
 
 def _repeated(where: str, ids: Iterable[str]) -> Iterator[str]:

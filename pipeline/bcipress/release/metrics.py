@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from bcipress.prose import capital
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -17,7 +19,11 @@ class Metric:
     @property
     def label(self) -> str:
         """As it reads at the head of a column."""
-        return self.name[0].upper() + self.name[1:]
+        return capital(self.name)
+
+    def limits(self, of_change: bool = False) -> tuple[float, float]:
+        span = self.highest - self.lowest
+        return (-span, span) if of_change else (self.lowest, self.highest)
 
 
 METRICS = {

@@ -4,14 +4,32 @@ Docstrings here are the schema's descriptions. A field that has no meaning for a
 """
 
 from datetime import date
+from enum import Enum, auto
 from typing import Annotated, Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from bcipress.release.fields import Count, Id, MetricId, Sha256, Text, Url
+from bcipress.release.key import Key
 from bcipress.release.metrics import METRICS
 
 SCHEMA_VERSION: Final = "bcipress-release-v1"
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Kind(Enum):
+    """What a field's numbers are. Unmarked, a float under a metric is on that metric's scale."""
+
+    OTHER = auto()
+    """A figure on a scale of its own."""
+    BY_NAME = auto()
+    """Counts whose names are wording."""
+    SETTING = auto()
+    """It describes what was run, and is no figure."""
+    INCIDENTAL = auto()
+    """It may differ between two runs of the same work."""
 
 
 class Part(BaseModel):
@@ -36,6 +54,8 @@ class Dataset(Part):
     """Whose recordings these are, and on what terms."""
 
     name: Text
+    short_name: Text | None = None
+    """For lists and headings."""
     description: Text | None = None
     version: Text | None = None
     source: Url | None = None
@@ -76,8 +96,16 @@ class ShuffleRange(Part):
 
 
 class SeedMean(Part):
-    seed: int | Text
+    seed: Annotated[int | Text, Kind.SETTING]
     mean: float
+
+
+class PermutationTest(Part):
+    """The whole cohort was relabelled `count` times, and every fold refitted."""
+
+    count: Annotated[Count, Field(ge=1)]
+    p_value: Annotated[Share, Kind.OTHER]
+    """One-sided: (1 + permutations at least as good) / (1 + count)."""
 
 
 class Uncertain(Part):
@@ -94,6 +122,16 @@ class Estimate(Uncertain):
     per_seed_means: list[SeedMean] | None = None
 
 
+class ArmEstimate(Estimate):
+    """An equal-weight mean over the cohort, with what else is known of the people's scores."""
+
+    sd: Annotated[float | None, Kind.OTHER] = Field(default=None, ge=0)
+    """The standard deviation over people."""
+    permutation: PermutationTest | None = None
+    majority_rate: float | None = None
+    """Beside accuracy: the score of always answering the commonest class of the scored trials."""
+
+
 class Encoder(Part):
     """The network behind an arm."""
 
@@ -102,6 +140,10 @@ class Encoder(Part):
     weights_sha256: Sha256 | None = None
     parameters: Count | None = None
     channels_left_out: list[Text] = []
+    channel_mapping: dict[Text, Text] = {}
+    """The network's own name for each channel that it knows by another."""
+    pretraining_differences: list[Text] = []
+    """Sentences on where the study's preprocessing differs from that of the pretraining."""
     pretraining_overlap: Text | None = None
     """Whether these recordings were in the pretraining data. Null for random weights."""
 
@@ -110,8 +152,8 @@ class Training(Part):
     """What fitting cost, for this implementation on this device."""
 
     fits: Count
-    seconds: float = Field(ge=0)
-    device: Text
+    seconds: Annotated[float, Kind.INCIDENTAL] = Field(ge=0)
+    device: Annotated[Text, Kind.INCIDENTAL]
 
 
 def _name_each_metric(schema: dict[str, Any]) -> None:
@@ -120,16 +162,25 @@ def _name_each_metric(schema: dict[str, Any]) -> None:
     schema["additionalProperties"] = False
 
 
-def entry_key(arm: str, condition: str | None) -> str:
-    """How contrasts and pages refer to an arm in a condition."""
-    return f"{arm}@{condition}" if condition else arm
+class Confusion(Part):
+    classes: list[Text] = Field(min_length=2)
+    rows: Annotated[list[list[Share]], Kind.OTHER]
+    """A row a true class: the mean over people of the share that was given each class."""
+
+
+class Tuned(Part):
+    """One combination of the settings that were tried."""
+
+    values: Annotated[dict[Text, Any], Kind.SETTING]
+    folds: Count
+    """In how many fits it won, on training people alone."""
 
 
 class Arm(Part):
     """One decoder or control in one condition, with an estimate under each metric's id."""
 
     model_config = ConfigDict(extra="allow", json_schema_extra=_name_each_metric)
-    __pydantic_extra__: dict[str, Estimate | None] = Field(init=False)
+    __pydantic_extra__: dict[str, ArmEstimate | None] = Field(init=False)
 
     id: Id
     label: Text
@@ -141,13 +192,17 @@ class Arm(Part):
     trainable_parameters: Count | None = None
     encoder: Encoder | None = None
     training: Training | None = None
+    confusion: Confusion | None = None
+    tuning: list[Tuned] | None = None
+    test_data_used: Text | None = None
+    """A sentence on which unlabelled test data the arm used. Every page that shows the arm prints it."""
 
     @property
     def key(self) -> str:
-        return entry_key(self.id, self.condition)
+        return str(Key(self.id, self.condition))
 
     @property
-    def estimates(self) -> dict[str, Estimate]:
+    def estimates(self) -> dict[str, ArmEstimate]:
         return {metric: estimate for metric, estimate in self.__pydantic_extra__.items() if estimate}
 
 
@@ -164,6 +219,12 @@ class Contrast(Uncertain):
     """People with a higher score, or a lower error, on the first side."""
     harmed: Count | None = None
     tied: Count | None = None
+    p_value: Annotated[Share | None, Kind.OTHER] = None
+    """Two-sided, from the interval's own statistic."""
+    p_adjusted: Annotated[Share | None, Kind.OTHER] = None
+    """By Holm's method, over the result's contrasts in this metric."""
+    margin: Annotated[float | None, Kind.OTHER] = Field(default=None, gt=0)
+    """The declared difference below which the two sides count as the same."""
 
 
 class Condition(Part):
@@ -174,6 +235,8 @@ class Condition(Part):
     group: Text | None = None
     """Conditions of one group share a colour and a marker."""
     description: Text | None = None
+    value: Annotated[float | None, Kind.OTHER] = None
+    """Its place on a curve, in the result's `condition_unit`."""
 
 
 class Cohort(Part):
@@ -184,11 +247,24 @@ class Cohort(Part):
     """What `people` counts, in the plural: a source's fields or folders are not proven to be people."""
     trials: Count | None = None
     trial_unit: Text = "trials"
-    counts: dict[Text, Count] = {}
+    counts: Annotated[dict[Text, Count], Kind.BY_NAME] = {}
     """Further totals by name, such as runs, channels or the trials of each class."""
-    exclusions: dict[Text, Count] = {}
+    exclusions: Annotated[dict[Text, Count], Kind.BY_NAME] = {}
     """What was left out, by reason."""
+    exclusions_by_class: Annotated[dict[Text, Count], Kind.BY_NAME] = {}
+    """How many labelled trials of each class were rejected or left out."""
     notes: list[Text] = []
+
+
+class DesignKind(Part):
+    """A design in fields that a program can compare."""
+
+    apart: list[Text]
+    """What no scored trial shares with its model's training trials, such as "person" or "session"."""
+    shared_training: bool
+    """Whether scored people trained each other's models, which makes their scores dependent."""
+    one_label_each: bool = False
+    """Whether each person has one label, so that a score is a share of people."""
 
 
 class Design(Part):
@@ -197,11 +273,14 @@ class Design(Part):
     held_out: Text
     """It completes "scored in …": "a person left out of training"."""
     description: Text
-    folds: Count | None = None
+    folds: Annotated[Count | None, Kind.SETTING] = None
+    kind: DesignKind | None = None
+    leakage_allowed: bool = False
+    """Windows of one event or one-label recording lie on both sides, so no score shows decoding."""
 
 
 class Uncertainty(Part):
-    method: Literal["t", "percentile", "wilson", "none"]
+    method: Literal["corrected", "t", "percentile", "wilson", "none"]
     description: Text
     """How the intervals were made, and what they leave out."""
 
@@ -254,6 +333,8 @@ class Result(Part):
     chance: dict[MetricId, float] = {}
     error_unit: Text | None = None
     conditions: list[Condition] = []
+    condition_unit: Text | None = None
+    """What the conditions' values count, such as "calibration trials of each class"."""
     arms: list[Arm] = Field(min_length=1)
     paired_contrasts: dict[MetricId, list[Contrast]] = {}
     """In the order in which they were declared."""
@@ -267,10 +348,56 @@ class Result(Part):
     prior_exposure: Text | None = None
     limitations: list[Text] = []
     claims_not_supported: list[Text] = []
-    self_check: Audit | None = None
+    supersedes: list[Id] | None = None
+    """Ids of every earlier result that this one replaces. Null leaves that to the release's `supersedes`."""
+    self_check: Annotated[Audit | None, Kind.INCIDENTAL] = None
     """What every `evaluate` verifies."""
-    audit: Audit | None = None
+    audit: Annotated[Audit | None, Kind.INCIDENTAL] = None
     """What `audit`, or the original publisher, verified."""
+
+
+class PooledContrast(Uncertain):
+    """A contrast's random-effects mean over several datasets."""
+
+    id: Id
+    label: Text
+    mean_change: float
+    results: list[Id] = Field(min_length=3)
+    tau: Annotated[float, Kind.OTHER] = Field(ge=0)
+    """The standard deviation between the datasets' true differences, by Paule and Mandel's method."""
+    p_value: Annotated[Share | None, Kind.OTHER] = None
+    p_adjusted: Annotated[Share | None, Kind.OTHER] = None
+    """By Holm's method, over the pooled contrasts in this metric."""
+    left_out: dict[Id, Text] = {}
+    """Why each other result with this contrast is not pooled. It completes "not pooled: …"."""
+
+
+class Unpooled(Part):
+    """A declared contrast that has no pooled difference."""
+
+    id: Id
+    label: Text
+    reason: Text
+    """It completes "not pooled: …"."""
+
+
+class MeanRank(Uncertain):
+    """An arm's mean place over results, in each one's primary metric. The best place is 1."""
+
+    arm: Text
+    mean_rank: float = Field(ge=1)
+
+
+class Overview(Part):
+    """What several results say together. Scores are never averaged across them."""
+
+    pooled_contrasts: dict[MetricId, list[PooledContrast]] = {}
+    not_pooled: list[Unpooled] = []
+    contrasts: list[Id] = []
+    """The ids of both kinds, in the order in which they were declared."""
+    ranks: list[MeanRank] = []
+    """Of the arms that ran everywhere."""
+    method: list[Note] = []
 
 
 class Pending(Part):
@@ -298,9 +425,9 @@ class Publisher(Part):
 class Provenance(Part):
     inputs_sha256: Sha256 | None = None
     """One hash over every input file."""
-    study: dict[str, Any] | None = None
+    study: Annotated[dict[str, Any] | None, Kind.SETTING] = None
     """The study's settings, without paths or people's ids."""
-    software: dict[Text, Text] = {}
+    software: Annotated[dict[Text, Text], Kind.INCIDENTAL] = {}
 
 
 class Release(Part):
@@ -308,10 +435,12 @@ class Release(Part):
 
     schema_version: Literal["bcipress-release-v1"]
     release_id: Id
-    generated_at: date
+    generated_at: Annotated[date, Kind.INCIDENTAL]
     title: Text
     question: Text
     scope: Text | None = None
+    keywords: list[Text] = []
+    """Further words by which a search finds its results."""
     origin: Literal["evaluated", "predictions", "scores", "carried_over", "simulated"]
     publisher: Publisher | None = None
     """Given exactly when the figures were carried over."""
@@ -320,6 +449,8 @@ class Release(Part):
     datasets: dict[Id, Dataset]
     methods: dict[Id, Method] = {}
     results: dict[Id, Result] = Field(min_length=1)
+    overview: Overview | None = None
+    """Given where one study has several protocols or datasets."""
     not_evaluated: list[Pending] = []
     not_published: list[Text] = []
     provenance: Provenance = Field(default_factory=Provenance)

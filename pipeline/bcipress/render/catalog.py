@@ -11,13 +11,13 @@ from bcipress.release.model import Cohort, Provenance, Release
 from bcipress.release.reading import parse_release
 from bcipress.render.cache import Cache, key_of
 from bcipress.render.document.links import address_of
+from bcipress.render.inputs import InputFile
 from bcipress.render.report.cards import Card, result_card
 from bcipress.render.report.published import Published, pick
-from bcipress.render.sources import Source
 
 
 @dataclass(frozen=True)
-class Summary:
+class ListedResult:
     """What lists of results need."""
 
     id: str
@@ -38,7 +38,7 @@ class Listing:
     """Of the file as it is served, which need not be our own format."""
     head: Release
     """The release without its results."""
-    results: list[Summary]
+    results: list[ListedResult]
 
     @property
     def id(self) -> str:
@@ -54,7 +54,7 @@ class Listing:
 
 
 class Catalog:
-    def __init__(self, sources: dict[str, Source], cache: Cache) -> None:
+    def __init__(self, sources: dict[str, InputFile], cache: Cache) -> None:
         self.sources = sources
         self._releases: dict[str, Release] = {}
         self._published: dict[str, Published] = {}
@@ -89,7 +89,7 @@ class Catalog:
             )
         return self._published[result_id]
 
-    def summary(self, result_id: str) -> Summary:
+    def summary(self, result_id: str) -> ListedResult:
         return next(each for each in self.homes[result_id].results if each.id == result_id)
 
     def state(self, listing: Listing) -> tuple[str, ...]:
@@ -99,7 +99,7 @@ class Catalog:
     def _list(self, name: str) -> Listing:
         source, release = self.sources[name], self.release(name)
         summaries = [
-            Summary(
+            ListedResult(
                 result.id,
                 result.title,
                 result.dataset,

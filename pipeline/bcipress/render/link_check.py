@@ -5,11 +5,11 @@ from urllib.parse import unquote
 
 from bcipress.errors import suggest
 from bcipress.render.document.links import file_at
-from bcipress.render.press import Printed
+from bcipress.render.writer import WrittenPage
 
 
 def broken_links(
-    pages: Mapping[str, Printed], files: Collection[str], written: Sequence[tuple[str, str]]
+    pages: Mapping[str, WrittenPage], files: Collection[str], written: Sequence[tuple[str, str]]
 ) -> Iterator[str]:
     """Check every link. `written` gives the file and line of those that a person typed."""
     typed = {target for target, _ in written}

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bcipress.errors import InputError
-from bcipress.render.sources import FOLDERS
+from bcipress.render.inputs import FOLDERS
 
 # GitHub Pages only needs this file to exist, so its text can mark the folder as ours.
 MARKER = ".nojekyll"

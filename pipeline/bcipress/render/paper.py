@@ -13,12 +13,12 @@ from bcipress.errors import InputError
 from bcipress.files import write_atomically
 from bcipress.render.cache import Cache
 from bcipress.render.catalog import Catalog
+from bcipress.render.inputs import read_inputs
 from bcipress.render.report import credits
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.differences import difference_figure
 from bcipress.render.report.figures import Figure, score_figures
 from bcipress.render.settings import require_site
-from bcipress.render.sources import read_sources
 
 FORMATS: dict[str, Callable[[dict[str, Any]], bytes]] = {
     ".svg": lambda chart: vl_convert.vegalite_to_svg(chart).encode(),
@@ -46,7 +46,7 @@ def write_figure(
             f"{out}: a figure is written as {', '.join(FORMATS)}. End the name with one of them."
         )
     require_site(root)
-    published = Catalog(read_sources(root).releases, Cache(root)).result(result_id)
+    published = Catalog(read_inputs(root).releases, Cache(root)).result(result_id)
     figures = [difference_figure(published, choice)] if differences else score_figures([published], choice)
     panels = [_panel(figure, credits.standalone_source(published)) for figure in figures]
     chart = alt.vconcat(*panels, spacing=32, padding=12, background="white").configure_view(stroke=None)

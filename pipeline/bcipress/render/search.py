@@ -9,19 +9,19 @@ from pagefind_bin import get_executable  # type: ignore[import-untyped]
 
 from bcipress.render.cache import digest, key_of
 from bcipress.render.document.links import file_at
-from bcipress.render.press import Press
+from bcipress.render.writer import SiteWriter
 
 
-def add_search_index(press: Press) -> None:
-    indexer, staging = get_executable().stat(), press.staging
-    hashes = {file_at(address): page.sha256 for address, page in press.pages.items()}
+def add_search_index(site: SiteWriter) -> None:
+    indexer, staging = get_executable().stat(), site.staging
+    hashes = {file_at(address): page.sha256 for address, page in site.pages.items()}
     pages = [
         (path, hashes.get(path) or digest(staging.read(path)))
         for path in staging.owners
         if path.endswith(".html")
     ]
     inputs = key_of(indexer.st_size, indexer.st_mtime_ns, pages)
-    press.files("the search index", inputs, partial(_index, staging.folder))
+    site.files("the search index", inputs, partial(_index, staging.folder))
 
 
 def _index(site: Path) -> dict[str, bytes]:

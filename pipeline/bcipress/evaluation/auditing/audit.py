@@ -11,9 +11,10 @@ from bcipress.evaluation.experiment import Experiment
 from bcipress.evaluation.measuring import Job
 from bcipress.evaluation.scoring.private_run import PREDICTIONS, SCORES, PrivateRun
 from bcipress.evaluation.scoring.records import Predictions
+from bcipress.release.figures import changed_figures
 from bcipress.release.model import Audit, Release, Result
 from bcipress.release.reading import load_release
-from bcipress.release.writing import changed_figures, release_path, write_release
+from bcipress.release.writing import release_path, write_release
 
 
 def run_audit(job: Job) -> Release:

@@ -10,7 +10,7 @@ import polars as pl
 from sklearn import metrics as reference
 
 from bcipress.evaluation.arrays import Floats, Ints
-from bcipress.release.model import entry_key
+from bcipress.release.key import Key
 
 RANKING = ("auroc", "average_precision")
 
@@ -28,7 +28,7 @@ def by_arm(rows: pl.DataFrame) -> dict[str, list[pl.DataFrame]]:
     """Split rows by `arm` or `arm@condition`, and then by seed."""
     parts: dict[str, list[pl.DataFrame]] = {}
     for (arm, condition, _), part in rows.partition_by("arm", "condition", "seed", as_dict=True).items():
-        parts.setdefault(entry_key(arm, condition), []).append(part)
+        parts.setdefault(str(Key(arm, condition)), []).append(part)
     return parts
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from bcipress.errors import raise_any, suggest
 from bcipress.evaluation.study import ContrastSettings
-from bcipress.release.model import Arm, Condition, entry_key
+from bcipress.release.key import Key
+from bcipress.release.model import Arm, Condition
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,10 @@ def resolve_contrasts(
     for index, contrast in enumerate(declared):
         names = contrast.arm + contrast.minus
         in_each = bool(conditions) and not any("@" in name for name in names)
-        shared = [
-            each.id for each in conditions if all(entry_key(name, each.id) in entries for name in names)
-        ]
+        shared = [each.id for each in conditions if all(str(Key(name, each.id)) in entries for name in names)]
         for condition in (shared or [conditions[0].id]) if in_each else [None]:
             arm, minus = (
-                [entry_key(name, condition) for name in side] for side in (contrast.arm, contrast.minus)
+                [str(Key(name, condition)) for name in side] for side in (contrast.arm, contrast.minus)
             )
             if unknown := [key for key in arm + minus if key not in entries]:
                 problems += [

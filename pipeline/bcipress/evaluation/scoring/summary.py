@@ -14,7 +14,7 @@ from bcipress.evaluation.scoring.contrasts import Comparison
 from bcipress.evaluation.scoring.records import Scores
 from bcipress.evaluation.study import Scoring
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Contrast, Estimate, SeedMean, ShuffleRange, Uncertainty
+from bcipress.release.model import ArmEstimate, Contrast, SeedMean, ShuffleRange, Uncertainty
 
 FEWEST_FOR_AN_INTERVAL = 5
 TIE = 1e-9
@@ -34,12 +34,12 @@ class Summary:
     people: str
     """What the study calls them."""
 
-    def estimate(self, key: str, metric: str) -> Estimate:
+    def estimate(self, key: str, metric: str) -> ArmEstimate:
         seeds = self.scores.seeds.get(key, ())
         means = [self._mean(values, metric) for values in self.scores.values[key][metric]]
         true, shuffled = means[: len(seeds) or 1], means[len(seeds) or 1 :]
         own = self._averaged([key], metric)
-        return Estimate(
+        return ArmEstimate(
             mean=rounded(self._mean(own, metric), metric),
             **self._interval(own, metric, paired=False),
             shuffles=ShuffleRange(

@@ -2,9 +2,10 @@
 
 import re
 
+from bcipress.prose import capital
 from bcipress.release.bci_report import common
 from bcipress.release.bci_report.common import Part
-from bcipress.release.bci_report.prose import capital, facts, notes, sentences
+from bcipress.release.bci_report.prose import facts, notes, sentences
 from bcipress.release.bci_report.tracing import Node
 from bcipress.release.metrics import METRICS
 

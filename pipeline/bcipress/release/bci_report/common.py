@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from bcipress.release.bci_report.prose import PUBLISHER, facts, sentence, sentences, spelled, words
+from bcipress.prose import sentence
+from bcipress.release.bci_report.prose import PUBLISHER, facts, sentences, spelled, words
 from bcipress.release.bci_report.tracing import Node
 from bcipress.release.model import SCHEMA_VERSION
 

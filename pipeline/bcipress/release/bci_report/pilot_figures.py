@@ -3,10 +3,12 @@
 from itertools import permutations
 from typing import Any
 
+from bcipress.prose import capital
 from bcipress.release.bci_report import common
 from bcipress.release.bci_report.common import Part
-from bcipress.release.bci_report.prose import capital, facts, sentences, words
+from bcipress.release.bci_report.prose import facts, sentences, words
 from bcipress.release.bci_report.tracing import Node
+from bcipress.release.key import Key
 from bcipress.release.metrics import METRICS
 
 ROLES = {"EEG": "decoder", "control": "control"}
@@ -94,7 +96,7 @@ def _by_direction(result: Node, metric: str) -> tuple[list[Part], list[Part], li
 
     def across(key: str, source: Node, among: list[Node]) -> Part:
         sides = (
-            [f"{DECODER['id']}@{each['id'].text}" for each in among if each["kind"].text == kind]
+            [str(Key(str(DECODER["id"]), each["id"].text)) for each in among if each["kind"].text == kind]
             for kind in ("cross-language", "within-language")
         )
         return _contrast(key, source, metric, *sides)

@@ -3,10 +3,11 @@
 import re
 from decimal import Decimal
 
+from bcipress.prose import capital
 from bcipress.release.bci_report import common
 from bcipress.release.bci_report.common import Part
 from bcipress.release.bci_report.pilot_figures import estimate, figures
-from bcipress.release.bci_report.prose import capital, facts, notes, sentences, words
+from bcipress.release.bci_report.prose import facts, notes, sentences, words
 from bcipress.release.bci_report.tracing import Node
 
 COUNT_SECTIONS = ("response_clean_subset", "availability", "quality", "fits")

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from bcipress.prose import capital, sentence
 from bcipress.release.bci_report.tracing import Node
 
 PUBLISHER = "BCI Report"
@@ -26,14 +27,6 @@ def in_third_person(value: Any) -> Any:
 
 def words(key: str) -> str:
     return " ".join(SPELLINGS.get(word, word) for word in key.split("_"))
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def sentence(text: str) -> str:
-    return capital(text) + ("" if text[-1:] in ".?!" else ".")
 
 
 def sentences(*nodes: Node) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bcipress.errors import InputError
-from bcipress.render.content.draft import Draft
+from bcipress.render.content.context import PageContext
 from bcipress.render.content.front_matter import Header
 from bcipress.render.document.tree import Content, Element, Node, bullets, link, p, text_of
 from bcipress.render.report import claims, controls, credits, notes, tables
@@ -23,7 +23,7 @@ MOST_RELATED = 6
 class Use:
     """One directive, as the author wrote it."""
 
-    draft: Draft
+    context: PageContext
     line: int
     arguments: list[str]
     choice: Choice
@@ -32,7 +32,7 @@ class Use:
     def results(self) -> list[Published]:
         if not self.arguments:
             raise InputError("name a result after the closing brace.")
-        return [self.draft.result(name) for name in dict.fromkeys(self.arguments)]
+        return [self.context.result(name) for name in dict.fromkeys(self.arguments)]
 
     def argument(self) -> str:
         if len(self.arguments) != 1:
@@ -40,7 +40,7 @@ class Use:
         return self.arguments[0]
 
     def result(self) -> Published:
-        return self.draft.result(self.argument())
+        return self.context.result(self.argument())
 
     def across(self, make: Callable[[list[Published]], Content]) -> Element:
         """Make something of the named results, or else of all that the page shows."""
@@ -51,36 +51,36 @@ class Use:
                 raise InputError("the page shows no result. Name one after the closing brace.")
             return make(named or shown)
 
-        return self.draft.later(self.line, made)
+        return self.context.later(self.line, made)
 
 
 def _answer(use: Use) -> Content:
     if not (use.body or use.arguments):
         raise InputError("write the answer inside the block, or name a result for the automatic one.")
     said = [p(claims.short_answer(use.result()))] if use.arguments else []
-    use.draft.answer = use.draft.answer or text_of([*said, *use.body][0])
+    use.context.answer = use.context.answer or text_of([*said, *use.body][0])
     return notes.answer_box([said, use.body])
 
 
 def _scores(use: Use) -> Content:
     figures = score_figures(use.results(), use.choice)
-    use.draft.figure = use.draft.figure or figures[0]
+    use.context.figure = use.context.figure or figures[0]
     return figures
 
 
 def _differences(use: Use) -> Content:
     figure = difference_figure(use.result(), use.choice)
-    use.draft.figure = use.draft.figure or figure
+    use.context.figure = use.context.figure or figure
     return figure
 
 
 def _callout(use: Use) -> Content:
-    return notes.callout(*use.draft.entry(use.argument(), use.choice.decimals), use.body)
+    return notes.callout(*use.context.entry(use.argument(), use.choice.decimals), use.body)
 
 
 def _counts(use: Use) -> Content:
     result_id, _, name = use.argument().partition("/")
-    published = use.draft.result(result_id)
+    published = use.context.result(result_id)
     known = {table.id: table for table in published.result.count_tables}
     chosen = [published.pick(name, known, "count table")] if name else known.values()
     return _some([tables.count_table(published, table) for table in chosen], published, "count table")
@@ -88,7 +88,7 @@ def _counts(use: Use) -> Content:
 
 def _reference(use: Use) -> Content:
     result_id, _, name = use.argument().partition("/")
-    published = use.draft.result(result_id)
+    published = use.context.result(result_id)
     known = {reference.id: reference for reference in published.result.references}
     chosen = [published.pick(name, known, "reference figure")] if name else list(known.values())
     published = published.with_decimals(use.choice.decimals, [each.metric for each in chosen])
@@ -112,10 +112,10 @@ def _not_evaluated(results: list[Published]) -> Content:
 
 
 def _credits(use: Use) -> Content:
-    level = use.draft.level + 1
+    level = use.context.level + 1
 
     def credited(results: list[Published]) -> Content:
-        use.draft.placed.update(f"credits {each.result.id}" for each in results)
+        use.context.placed.update(f"credits {each.result.id}" for each in results)
         return credits.credit_section(results, level)
 
     return use.across(credited)
@@ -127,23 +127,25 @@ def _some(content: Content, published: Published, what: str) -> Content:
     return content
 
 
-def related(draft: Draft, names: Sequence[str] | None) -> Element | None:
+def related(context: PageContext, names: Sequence[str] | None) -> Element | None:
     """List the named topic pages, or by default the others, those of the page's own group first."""
     others: dict[str, Header] = {
         topic.address.removeprefix("/topics/").rstrip("/"): topic
-        for topic in draft.topics
-        if topic.address != draft.header.address
+        for topic in context.topics
+        if topic.address != context.header.address
     }
     if names is None:
-        group = draft.header.settings.group
+        group = context.header.settings.group
         chosen = sorted(others.values(), key=lambda topic: topic.settings.group != group)[:MOST_RELATED]
     else:
         chosen = [pick(name, others, "there is no other topic page") for name in names]
     return bullets((link(topic.address, topic.title) for topic in chosen), kind="related")
 
 
-def citation(draft: Draft, results: list[Published]) -> Content:
-    return cite(draft.settings, draft.header.title or draft.settings.title, draft.header.address, results)
+def citation(context: PageContext, results: list[Published]) -> Content:
+    return cite(
+        context.settings, context.header.title or context.settings.title, context.header.address, results
+    )
 
 
 class Directive(NamedTuple):
@@ -179,6 +181,8 @@ DIRECTIVES = {
         lambda use: use.across(lambda shown: notes.not_published([each.release for each in shown]))
     ),
     "credits": Directive(_credits),
-    "related": Directive(lambda use: related(use.draft, use.arguments or use.draft.header.settings.related)),
-    "cite": Directive(lambda use: use.draft.later(use.line, lambda shown: citation(use.draft, shown))),
+    "related": Directive(
+        lambda use: related(use.context, use.arguments or use.context.header.settings.related)
+    ),
+    "cite": Directive(lambda use: use.context.later(use.line, lambda shown: citation(use.context, shown))),
 }

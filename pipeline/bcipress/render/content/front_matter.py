@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 from bcipress.errors import InputError, raise_any
 from bcipress.release.fields import Text
 from bcipress.render.document.links import address_of
-from bcipress.render.sources import Source
+from bcipress.render.inputs import InputFile
 from bcipress.settings import Settings
 
 MOST_DECIMALS = 9
@@ -51,7 +51,7 @@ def page_address(name: str) -> str:
     return address_of(f"/{name[:-3]}".removesuffix("/index")[1:] + "/").replace("//", "/")
 
 
-def read_header(name: str, source: Source) -> Header:
+def read_header(name: str, source: InputFile) -> Header:
     text = source.text
     end, lines, given = 0, dict[str, int](), dict[str, object]()
     if block := _BLOCK.match(text):

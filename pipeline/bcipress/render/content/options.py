@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from bcipress.errors import InputError
-from bcipress.render.content.draft import Draft
+from bcipress.render.content.context import PageContext
 from bcipress.render.content.roles import read_decimals
 from bcipress.render.report.choice import Choice
 from bcipress.render.report.published import pick
@@ -14,13 +14,13 @@ _LISTS = {"arms": "arms", "contrasts": "contrasts", "condition": "conditions", "
 
 
 def read_options(
-    draft: Draft, directive: str, allowed: tuple[str, ...], lines: list[str], first: int
+    context: PageContext, directive: str, allowed: tuple[str, ...], lines: list[str], first: int
 ) -> Choice:
     chosen: dict[str, Any] = {"labels": {}, "notes": {}}
     seen = set()
     for number, parts in enumerate(filter(None, map(OPTION.match, lines)), first):
         name, row, value = parts[1], parts[2], parts[3].strip()
-        with draft.at(number):
+        with context.at(number):
             pick(name, dict.fromkeys(allowed), f"{{{directive}}} has no option")
             if (name in ("label", "note")) != bool(row):
                 raise InputError(
@@ -34,7 +34,7 @@ def read_options(
             else:
                 chosen |= _option(name, value)
             if row or name == "title":
-                draft.prose.append((number, value))
+                context.prose.append((number, value))
     return Choice(**chosen)
 
 

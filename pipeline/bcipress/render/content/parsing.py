@@ -12,8 +12,8 @@ from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.myst_role import myst_role_plugin
 
 from bcipress.errors import InputError
+from bcipress.render.content.context import PageContext
 from bcipress.render.content.directives import DIRECTIVES, Use
-from bcipress.render.content.draft import Draft
 from bcipress.render.content.front_matter import page_address
 from bcipress.render.content.options import OPTION, read_options
 from bcipress.render.content.roles import ROLES
@@ -36,8 +36,8 @@ def _markdown() -> MarkdownIt:
 
 
 class Parser:
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
+    def __init__(self, context: PageContext) -> None:
+        self.context = context
         self._shared: dict[str, Any] = {}
         self._notes: dict[str, Element] = {}
         self._cited: dict[str, int] = {}
@@ -62,7 +62,7 @@ class Parser:
     def footnotes(self) -> Element | None:
         items = []
         for number, (label, line) in enumerate(self._cited.items(), 1):
-            with self.draft.at(line):
+            with self.context.at(line):
                 note = pick(label, self._notes, "there is no footnote")
                 back = el(
                     "a",
@@ -85,8 +85,8 @@ class Parser:
             return element
         if token.tag in HEADINGS:
             # The title is the page's one first-level heading.
-            self.draft.level = max(2, int(token.tag[1]))
-            element.tag = f"h{self.draft.level}"
+            self.context.level = max(2, int(token.tag[1]))
+            element.tag = f"h{self.context.level}"
         parent.children.append(_scrolling(element, "Table") if token.tag == "table" else element)
         return element
 
@@ -96,7 +96,7 @@ class Parser:
         if token.type == "html_block":
             return p(shown) if (shown := self._html(token.content, line).strip()) else None
         if token.type == "fence" and (directive := _DIRECTIVE.fullmatch(token.info.strip())):
-            with self.draft.at(line):
+            with self.context.at(line):
                 return self._directive(
                     directive[1], directive[2].replace(",", " ").split(), token.content, line
                 )
@@ -112,7 +112,7 @@ class Parser:
         directive = pick(name, DIRECTIVES, "there is no directive")
         lines = content.split("\n")
         options = list(takewhile(OPTION.match, lines))
-        choice = read_options(self.draft, name, directive.options, options, line + 1)
+        choice = read_options(self.context, name, directive.options, options, line + 1)
         rest = "\n".join(lines[len(options) :])
         if rest.strip() and not directive.has_body:
             raise InputError(
@@ -120,12 +120,12 @@ class Parser:
                 "`:name: value` on the lines right after it, and close the block with ```."
             )
         body = self.parse(rest, line + 1 + len(options)) if rest.strip() else []
-        self.draft.placed.add(name)
+        self.context.placed.add(name)
         try:
-            return directive.make(Use(self.draft, line, arguments, choice, body))
+            return directive.make(Use(self.context, line, arguments, choice, body))
         except UnknownName as error:
             holds = (at for at, text in enumerate(options, 1) if error.name in re.split(r"[\s,:]+", text))
-            self.draft.problems.append((line + next(holds, 0), str(error)))
+            self.context.problems.append((line + next(holds, 0), str(error)))
             return None
 
     def _inline(self, tokens: list[Token], line: int, parent: Element) -> None:
@@ -150,12 +150,12 @@ class Parser:
                     open_.append(opened)
                 case _:
                     typed += _OPAQUE
-                    with self.draft.at(line):
+                    with self.context.at(line):
                         made = self._atom(token, line)
             open_[-1].children += nodes(made)
-        self.draft.prose.append((first, typed))
+        self.context.prose.append((first, typed))
         if parent.tag == "p" and re.match("#+\xa0", typed):
-            self.draft.warnings.append(
+            self.context.warnings.append(
                 (first, "this is no heading, because a no-break space follows the #. Retype it.")
             )
         for found in _NAME.finditer(typed):
@@ -166,12 +166,12 @@ class Parser:
                     else f"```{found[0]} on a line of its own"
                 )
                 at = first + typed.count("\n", 0, found.start())
-                self.draft.warnings.append((at, f"{found[0]} is shown as text. Write {usage}."))
+                self.context.warnings.append((at, f"{found[0]} is shown as text. Write {usage}."))
 
     def _atom(self, token: Token, line: int) -> Content:
         match token.type:
             case "myst_role":
-                return pick(token.meta["name"], ROLES, "there is no role")(self.draft, token.content)
+                return pick(token.meta["name"], ROLES, "there is no role")(self.context, token.content)
             case "code_inline":
                 return el("code", token.content)
             case "footnote_ref":
@@ -189,14 +189,16 @@ class Parser:
                 if is_internal(source["src"]) or source["src"].startswith("data:"):
                     return Element("img", [], source | {"alt": alt})
                 advice = "is on another host, so it is shown as a link. Put a copy beside the page"
-                self.draft.warnings.append((line, f"the image {source['src']} {advice}."))
+                self.context.warnings.append((line, f"the image {source['src']} {advice}."))
                 return el("a", alt or source["src"], href=source["src"])
         return self._html(token.content, line)
 
     def _html(self, markup: str, line: int) -> str:
         if (shown := _COMMENT.sub("", markup)).strip():
             advice = "Write Markdown, or put it in backticks"
-            self.draft.warnings.append((line, f"HTML such as {shown.split()[0]} is shown as text. {advice}."))
+            self.context.warnings.append(
+                (line, f"HTML such as {shown.split()[0]} is shown as text. {advice}.")
+            )
         return shown
 
     def _anchor(self, tokens: list[Token], heading: Element) -> None:
@@ -212,7 +214,7 @@ class Parser:
         for name in attributes.keys() & {"href", "src"}:
             attributes[name] = self._address(attributes[name])
             if is_internal(attributes[name]):
-                self.draft.links.append((attributes[name], f"{self.draft.path}:{line}"))
+                self.context.links.append((attributes[name], f"{self.context.path}:{line}"))
         return attributes
 
     def _address(self, href: str) -> str:
@@ -222,7 +224,7 @@ class Parser:
         path = urlsplit(href).path
         is_file = bool(re.search(r"[^/.]\.\w+$", path))
         target = urljoin(
-            f"http://site{address_of(self.draft.name) if is_file else self.draft.header.address}", href
+            f"http://site{address_of(self.context.name) if is_file else self.context.header.address}", href
         )
         target = target.removeprefix("http://site")
         if is_file and path.lower().endswith(".md"):
@@ -230,7 +232,7 @@ class Parser:
         return target
 
     def _here(self, anchor: str) -> str:
-        return f"{self.draft.header.address}#{anchor}"
+        return f"{self.context.header.address}#{anchor}"
 
 
 def _scrolling(table: Element, label: str) -> Element:

@@ -8,11 +8,12 @@ from functools import partial
 from pydantic import BaseModel
 
 from bcipress.errors import InputError
+from bcipress.prose import counted
 from bcipress.release.model import Arm, Contrast, Estimate, Reference
 from bcipress.release.numbers import Format, format_number
-from bcipress.render.content.draft import Draft
+from bcipress.render.content.context import PageContext
 from bcipress.render.content.front_matter import MOST_DECIMALS
-from bcipress.render.document.tree import Node, counted, el
+from bcipress.render.document.tree import Node, el
 from bcipress.render.report import claims, wording
 from bcipress.render.report.notes import reference_format
 from bcipress.render.report.published import Published, pick
@@ -30,8 +31,8 @@ def _split(text: str) -> tuple[str, int | None]:
     return reference, read_decimals(decimals[0]) if decimals else None
 
 
-def _figure(draft: Draft, text: str) -> tuple[Published, Estimate | Contrast, Format]:
-    published, entry, metric = draft.entry(*_split(text))
+def _figure(context: PageContext, text: str) -> tuple[Published, Estimate | Contrast, Format]:
+    published, entry, metric = context.entry(*_split(text))
     if isinstance(entry, Arm):
         return published, entry.estimates[metric], published.format(metric)
     if isinstance(entry, Reference):
@@ -39,15 +40,15 @@ def _figure(draft: Draft, text: str) -> tuple[Published, Estimate | Contrast, Fo
     return published, entry, published.format(metric, difference=True)
 
 
-def _estimate(draft: Draft, text: str) -> tuple[Estimate, Format]:
-    _, entry, shown = _figure(draft, text)
+def _estimate(context: PageContext, text: str) -> tuple[Estimate, Format]:
+    _, entry, shown = _figure(context, text)
     if isinstance(entry, Contrast):
         raise InputError(f"{entry.id!r} is a contrast, not an arm. Use {{change}} for it.")
     return entry, shown
 
 
-def _contrast(draft: Draft, text: str) -> tuple[Published, Contrast, str]:
-    published, entry, metric = draft.entry(*_split(text))
+def _contrast(context: PageContext, text: str) -> tuple[Published, Contrast, str]:
+    published, entry, metric = context.entry(*_split(text))
     if not isinstance(entry, Contrast):
         declared = ", ".join(published.contrasts(metric)) or "none"
         raise InputError(
@@ -56,48 +57,48 @@ def _contrast(draft: Draft, text: str) -> tuple[Published, Contrast, str]:
     return published, entry, metric
 
 
-def score(draft: Draft, text: str) -> Node:
-    estimate, shown = _estimate(draft, text)
+def score(context: PageContext, text: str) -> Node:
+    estimate, shown = _estimate(context, text)
     return number(shown.value(estimate.mean))
 
 
-def interval(draft: Draft, text: str) -> Node:
-    return wording.interval(*_figure(draft, text))
+def interval(context: PageContext, text: str) -> Node:
+    return wording.interval(*_figure(context, text))
 
 
-def bounds(draft: Draft, text: str) -> Node:
-    _, entry, shown = _figure(draft, text)
+def bounds(context: PageContext, text: str) -> Node:
+    _, entry, shown = _figure(context, text)
     return shown.span(*entry.interval_95) if entry.interval_95 else wording.no_interval(entry)
 
 
-def change(draft: Draft, text: str) -> Node:
-    published, contrast, metric = _contrast(draft, text)
+def change(context: PageContext, text: str) -> Node:
+    published, contrast, metric = _contrast(context, text)
     return number(published.format(metric, difference=True).value(contrast.mean_change))
 
 
-def verdict(draft: Draft, text: str) -> Node:
-    return claims.verdict(*_contrast(draft, text))
+def verdict(context: PageContext, text: str) -> Node:
+    return claims.verdict(*_contrast(context, text))
 
 
-def people_moved(way: str, draft: Draft, text: str) -> Node:
-    contrast = _contrast(draft, text)[1]
+def people_moved(way: str, context: PageContext, text: str) -> Node:
+    contrast = _contrast(context, text)[1]
     if (count := getattr(contrast, way)) is None:
         raise InputError(f"the release gives no {way!r} count for {contrast.id!r}.")
     return number(f"{count:,}")
 
 
-def shuffles(draft: Draft, text: str) -> Node:
-    estimate, shown = _estimate(draft, text)
+def shuffles(context: PageContext, text: str) -> Node:
+    estimate, shown = _estimate(context, text)
     if not (found := estimate.shuffles):
         raise InputError(f"{text} has no label shuffles.")
     span = wording.shuffle_range(found, shown)
     return f"{shown.value(found.shuffled_mean)} ({counted(found.replicates, 'shuffle')}, {span})"
 
 
-def chance(draft: Draft, text: str) -> Node:
+def chance(context: PageContext, text: str) -> Node:
     reference, decimals = _split(text)
     result_id, _, name = reference.partition(":")
-    published = draft.result(result_id)
+    published = context.result(result_id)
     metric = published.metric(name)
     if metric not in published.result.chance:
         raise InputError(f"{metric} has no chance level in {result_id}. Give a control's score instead.")
@@ -106,16 +107,16 @@ def chance(draft: Draft, text: str) -> Node:
     )
 
 
-def label(draft: Draft, text: str) -> Node:
-    published, entry, _ = draft.entry(text.strip())
+def label(context: PageContext, text: str) -> Node:
+    published, entry, _ = context.entry(text.strip())
     return published.label(entry)
 
 
-def fact(draft: Draft, text: str) -> Node:
+def fact(context: PageContext, text: str) -> Node:
     """Follow a dotted path into a result. An entry of a list is named by its id."""
     reference, decimals = _split(text)
     result_id, _, rest = reference.partition("/")
-    published = draft.result(result_id)
+    published = context.result(result_id)
     found: object = {**dict(published.result), "dataset": published.dataset}
     while rest or _parts(found):
         parts = _parts(found)
@@ -144,7 +145,7 @@ def _parts(value: object) -> dict[str, object]:
     return {}
 
 
-ROLES: dict[str, Callable[[Draft, str], Node]] = {
+ROLES: dict[str, Callable[[PageContext, str], Node]] = {
     **{
         role.__name__: role
         for role in (score, interval, bounds, change, verdict, shuffles, chance, label, fact)

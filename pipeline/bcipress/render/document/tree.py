@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeAlias
 
+from bcipress.prose import full_stop
+
 
 @dataclass(slots=True)
 class Element:
@@ -86,7 +88,7 @@ def section(title: str, anchor: str, *content: Content) -> list[Node]:
 
 def lead(head: str, *content: Content) -> Element:
     """A paragraph that opens with a bold run-in heading."""
-    return p(el("strong", sentence(head)), " ", *content)
+    return p(el("strong", full_stop(head)), " ", *content)
 
 
 def bullets(items: Iterable[Content], kind: str | None = None) -> Element | None:
@@ -108,20 +110,6 @@ def text_of(*content: Content) -> str:
         node if isinstance(node, str) else text_of(node.children) if isinstance(node, Element) else ""
         for node in nodes(*content)
     )
-
-
-def sentence(text: str) -> str:
-    """End text from a release with a full stop, unless it has its own ending."""
-    return text if text.rstrip('”’"')[-1:] in ".?!:。" else f"{text}."
-
-
-def series(items: Iterable[str], last: str = "and") -> str:
-    *first, final = items
-    return f"{', '.join(first)} {last} {final}" if first else final
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def slug(text: str) -> str:

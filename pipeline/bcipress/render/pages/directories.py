@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from bcipress.render.catalog import Catalog, Listing, Summary
+from bcipress.prose import counted
+from bcipress.render.catalog import Catalog, ListedResult, Listing
 from bcipress.render.document.tree import (
     Content,
     Node,
     Page,
     bullets,
-    counted,
     el,
     heading,
     joined,
@@ -18,7 +18,7 @@ from bcipress.render.document.tree import (
     p,
     section,
 )
-from bcipress.render.machine.linked_data import dataset_json_ld
+from bcipress.render.exports.linked_data import dataset_json_ld
 from bcipress.render.pages.lists import result_line
 from bcipress.render.report import credits, notes
 from bcipress.render.report.cards import Card
@@ -71,7 +71,7 @@ def dataset_page(catalog: Catalog, dataset_id: str, listings: Sequence[Listing])
             _as_stated(catalog, stating, named),
             credits.dataset_credit(dataset, simulated=_simulated(stating)),
         ]
-    cohorts: dict[str, list[tuple[Listing, Summary]]] = defaultdict(list)
+    cohorts: dict[str, list[tuple[Listing, ListedResult]]] = defaultdict(list)
     for listing, result in _results(dataset_id, listings):
         cohorts[result.cohort.id].append((listing, result))
     results: list[Content] = [p("These cohorts may share people, so they are not added up.")] * (
@@ -135,7 +135,7 @@ def _current_first(catalog: Catalog) -> list[Listing]:
     return sorted(catalog.listings, key=lambda each: bool(catalog.superseded_by[each.id]))
 
 
-def _results(dataset_id: str, listings: Sequence[Listing]) -> list[tuple[Listing, Summary]]:
+def _results(dataset_id: str, listings: Sequence[Listing]) -> list[tuple[Listing, ListedResult]]:
     return [(listing, each) for listing in listings for each in listing.results if each.dataset == dataset_id]
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from bcipress.render.catalog import Catalog, Listing, Summary
+from bcipress.prose import counted
+from bcipress.render.catalog import Catalog, ListedResult, Listing
 from bcipress.render.document.tree import (
     Content,
     Element,
     Node,
     Page,
     bullets,
-    counted,
     el,
     facts,
     heading,
@@ -19,7 +19,7 @@ from bcipress.render.document.tree import (
     p,
     section,
 )
-from bcipress.render.pages.authored import Story
+from bcipress.render.pages.authored import AuthoredPage
 from bcipress.render.report import credits, notes, wording
 from bcipress.render.report.cards import Card, Cards
 from bcipress.render.settings import SiteSettings
@@ -27,7 +27,9 @@ from bcipress.render.settings import SiteSettings
 MOST_ON_HOME = 12
 
 
-def home_page(settings: SiteSettings, catalog: Catalog, topics: Sequence[Story], own: Page | None) -> Page:
+def home_page(
+    settings: SiteSettings, catalog: Catalog, topics: Sequence[AuthoredPage], own: Page | None
+) -> Page:
     told = {name for topic in topics for name in topic.results}
     current = [
         each
@@ -54,7 +56,7 @@ def home_page(settings: SiteSettings, catalog: Catalog, topics: Sequence[Story],
     return Page("/", title, body, (own and own.description) or settings.description, layout="index")
 
 
-def topics_page(settings: SiteSettings, topics: Sequence[Story]) -> Page:
+def topics_page(settings: SiteSettings, topics: Sequence[AuthoredPage]) -> Page:
     body: list[Content] = []
     for group in settings.groups:
         if cards := [topic.card for topic in topics if topic.header.settings.group == group.id]:
@@ -84,7 +86,7 @@ def results_page(catalog: Catalog) -> Page:
     return Page("/results/", "Results", nodes(body or _first_steps()), about, layout="index")
 
 
-def result_line(catalog: Catalog, listing: Listing, result: Summary) -> list[Node]:
+def result_line(catalog: Catalog, listing: Listing, result: ListedResult) -> list[Node]:
     card, cohort = result.card.marked(catalog.superseded_by[listing.id]), result.cohort
     dataset = link(credits.dataset_address(result.dataset), listing.head.datasets[result.dataset].name)
     return [

@@ -16,7 +16,7 @@ from bcipress.render.document.tree import (
     p,
     section,
 )
-from bcipress.render.machine.linked_data import result_json_ld
+from bcipress.render.exports.linked_data import result_json_ld
 from bcipress.render.report import credits, notes, tables, wording
 from bcipress.render.report.cards import tags
 from bcipress.render.report.choice import Choice

@@ -20,8 +20,8 @@ from bcipress.render.document.tree import (
     p,
     section,
 )
-from bcipress.render.machine.citation import bibtex
-from bcipress.render.machine.data import INDEX, SCHEMA
+from bcipress.render.exports.citation import bibtex
+from bcipress.render.exports.data import INDEX, SCHEMA
 from bcipress.render.pages.lists import downloads
 from bcipress.render.report import credits
 from bcipress.render.settings import SiteSettings

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from bcipress.prose import capital
 from bcipress.render.document.tree import Node, Widget, el, heading, link, nodes, p, text_of
 from bcipress.render.report import wording
 from bcipress.render.report.choice import Choice
@@ -50,7 +51,7 @@ def tags(results: Sequence[Published]) -> list[str]:
     said = [SUPERSEDED] * any(each.superseded_by for each in results)
     said += dict.fromkeys(wording.origin_tag(each.release) for each in results)
     untrained = any(is_random(arm) for each in results for arm in each.result.arms)
-    return said + [wording.capital(RANDOM_WEIGHTS)] * untrained
+    return said + [capital(RANDOM_WEIGHTS)] * untrained
 
 
 def small(figure: Figure) -> Figure:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from bcipress.render.document.tree import Content, Node, el, joined, link, nodes, p, sentence, series
+from bcipress.prose import full_stop, series
+from bcipress.render.document.tree import Content, Node, el, joined, link, nodes, p
 from bcipress.render.report import credits
 from bcipress.render.report.published import Published
 from bcipress.render.settings import SiteSettings
@@ -14,9 +15,9 @@ def cite(settings: SiteSettings, title: str, address: str, results: Sequence[Pub
     year = f" ({max(each.release.generated_at for each in releases).year})" if releases else ""
     url = settings.url(address)
     reference: list[Content] = [
-        sentence(authors + year),
-        el("em", sentence(title)),
-        sentence(settings.title) if settings.authors and title != settings.title else None,
+        full_stop(authors + year),
+        el("em", full_stop(title)),
+        full_stop(settings.title) if settings.authors and title != settings.title else None,
         url and link(url, url),
         settings.doi and credits.doi_link(settings.doi),
     ]

@@ -1,8 +1,9 @@
 """Sentences that claim no more than the intervals support. Nothing here computes a statistic."""
 
+from bcipress.prose import series
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Contrast
-from bcipress.render.document.tree import Node, joined, nodes, series
+from bcipress.render.document.tree import Node, joined, nodes
 from bcipress.render.report import wording
 from bcipress.render.report.controls import Controls, side_of
 from bcipress.render.report.published import Published

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from enum import Enum
 
+from bcipress.prose import capital, series
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Uncertain
-from bcipress.render.document.tree import Node, p, series
+from bcipress.render.document.tree import Node, p
 from bcipress.render.report.published import Published
-from bcipress.render.report.wording import capital
 
 TIE = 1e-9
 MOST_NAMED = 4

@@ -3,21 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from bcipress.prose import capital, full_stop, sentence, series
 from bcipress.release.model import Dataset, Link, Method, Publisher, Release
-from bcipress.render.document.tree import (
-    Content,
-    Element,
-    Node,
-    el,
-    facts,
-    heading,
-    joined,
-    link,
-    nodes,
-    p,
-    sentence,
-    series,
-)
+from bcipress.render.document.tree import Content, Element, Node, el, facts, heading, joined, link, nodes, p
 from bcipress.render.report import wording
 from bcipress.render.report.published import RANDOM_WEIGHTS, Published, is_random
 
@@ -101,7 +89,7 @@ def superseded(release_id: str, by: Sequence[str]) -> list[Node]:
 
 
 def notice(head: str, *content: Content, kind: str = "") -> Element:
-    return p(el("strong", sentence(head)), " ", *content, kind=f"notice {kind}".strip())
+    return p(el("strong", full_stop(head)), " ", *content, kind=f"notice {kind}".strip())
 
 
 def notices(results: Sequence[Published]) -> list[Node]:
@@ -126,7 +114,7 @@ def notices(results: Sequence[Published]) -> list[Node]:
     }:
         says = "starts" if len(untrained) == 1 else "start"
         text = f"{series(untrained)} {says} from {RANDOM_WEIGHTS}, which says nothing of a pretrained model."
-        said.append(notice(wording.capital(RANDOM_WEIGHTS), text))
+        said.append(notice(capital(RANDOM_WEIGHTS), text))
     return nodes(said)
 
 
@@ -171,7 +159,7 @@ def method_credit(method: Method, used_in: Content = None) -> list[Node]:
 def publisher_credit(publisher: Publisher) -> list[Node]:
     doi = publisher.doi
     return nodes(
-        sentence(publisher.citation),
+        full_stop(publisher.citation),
         [" ", doi_link(doi), "."] if doi and doi not in publisher.citation else None,
         " Licence: ",
         link(publisher.license_url, publisher.license),

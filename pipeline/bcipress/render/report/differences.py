@@ -1,9 +1,9 @@
 """The figure of paired differences."""
 
 from bcipress.errors import InputError
+from bcipress.prose import full_stop
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Contrast
-from bcipress.render.document.tree import sentence
 from bcipress.render.report import wording
 from bcipress.render.report.axis import axis_around
 from bcipress.render.report.choice import DEFAULTS, Choice
@@ -39,7 +39,7 @@ def difference_figure(published: Published, choice: Choice = DEFAULTS) -> Figure
     title = choice.title or f"Paired differences in {measure}, scored in {published.result.design.held_out}"
     axis = axis_around(extent(rows, 0), shown)
     return Figure(
-        sentence(title), legend, source_line([published]), rows, axis, f"Difference in {measure}", 0
+        full_stop(title), legend, source_line([published]), rows, axis, f"Difference in {measure}", 0
     )
 
 

@@ -7,11 +7,13 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from bcipress.errors import InputError
+from bcipress.prose import capital, counted, full_stop, series
+from bcipress.release.key import Key
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Uncertain
 from bcipress.release.numbers import Format
 from bcipress.render.document.markdown import Lines
-from bcipress.render.document.tree import Node, Widget, counted, el, p, sentence, series
+from bcipress.render.document.tree import Node, Widget, el, p
 from bcipress.render.report import wording
 from bcipress.render.report.axis import Axis, axis_around
 from bcipress.render.report.choice import DEFAULTS, Choice
@@ -51,7 +53,7 @@ class Figure(Widget):
 
     @property
     def full_title(self) -> str:
-        return f"{sentence(self.condition)} {self.title}" if self.condition else self.title
+        return f"{full_stop(self.condition)} {self.title}" if self.condition else self.title
 
     def plain(self) -> list[Node]:
         rows = [
@@ -141,7 +143,7 @@ def _score_figure(
         )
     rows += _shuffle_rows(entries, metric, choice)
     line, line_means = _line(first, first_arm, metric, choice)
-    measure = wording.capital(first.measure(metric))
+    measure = capital(first.measure(metric))
     title = f"{measure} of “{choice.label(first, first_arm)}”" if by_condition else measure
     title = choice.title or f"{title}, scored in {first.result.design.held_out}"
     only = first_arm.condition if len(conditions) == 1 else None
@@ -152,7 +154,7 @@ def _score_figure(
     if len(marks) > 1:
         legend += " Shape and colour mark the group that is named under each label."
     axis = axis_around(extent(rows, line), first.format(metric))
-    return Figure(sentence(title), legend, source_line(results), rows, axis, measure, line, head)
+    return Figure(full_stop(title), legend, source_line(results), rows, axis, measure, line, head)
 
 
 def _shuffle_rows(entries: list[tuple[Published, Arm]], metric: str, choice: Choice) -> list[Row]:
@@ -189,7 +191,7 @@ def _line(published: Published, beside: Arm, metric: str, choice: Choice) -> tup
         if chance is None and choice.line:
             raise InputError(f"{METRICS[metric].name} has no chance level here. Name a control for :line:.")
         return (None, "") if chance is None else (chance, f"chance, {shown.value(chance)}")
-    name = f"{choice.line}@{beside.condition}"
+    name = str(Key(choice.line or "", beside.condition))
     arm, _ = published.find(name if name in published.entries else choice.line or "", metric)
     if not isinstance(arm, Arm):
         raise InputError(f":line: takes an arm, chance or none, and {choice.line!r} is not an arm.")
@@ -207,7 +209,7 @@ def legend_for(dot: str, interval: str, rows: list[Row], reason: str, line: str)
     if "cross" in marks:
         said.append(CROSS)
     if reason:
-        said.append(f"{wording.capital(reason)}.")
+        said.append(f"{capital(reason)}.")
     return " ".join(said)
 
 

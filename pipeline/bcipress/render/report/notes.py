@@ -2,23 +2,11 @@
 
 from collections.abc import Sequence
 
+from bcipress.prose import capital, full_stop, sentence, series
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Audit, Contrast, Encoder, Publisher, Reference, Release
 from bcipress.release.numbers import Format, format_number
-from bcipress.render.document.tree import (
-    Content,
-    Element,
-    Node,
-    bullets,
-    el,
-    facts,
-    lead,
-    link,
-    nodes,
-    p,
-    sentence,
-    series,
-)
+from bcipress.render.document.tree import Content, Element, Node, bullets, el, facts, lead, link, nodes, p
 from bcipress.render.report import wording
 from bcipress.render.report.credits import distinct, origin
 from bcipress.render.report.published import RANDOM_WEIGHTS, Published
@@ -36,7 +24,7 @@ def design(published: Published) -> Element:
         ("Task", result.task),
         ("Configuration", result.configuration),
         ("Cohort", published.people + trials),
-        ("Scored in", wording.capital(result.design.held_out) + folds),
+        ("Scored in", capital(result.design.held_out) + folds),
         ("Origin", wording.origin_tag(published.release)),
     )
 
@@ -80,7 +68,7 @@ def set_apart(published: Published, reference: Reference) -> Element:
     figure = p(
         f"{reference.label}: {METRICS[reference.metric].name} ",
         wording.strong_number(shown.value(reference.mean)),
-        f" ({wording.interval(published, reference, shown)}).{chance} {sentence(reference.note)}",
+        f" ({wording.interval(published, reference, shown)}).{chance} {full_stop(reference.note)}",
     )
     source = reference.source and p("Source: ", link(reference.source.url, reference.source.label), ".")
     return el("div", p(el("strong", head), kind="kicker"), figure, source, kind="apart")
@@ -93,7 +81,7 @@ def method(published: Published) -> Element:
     described = [(each.label, each.description) for each in result.conditions]
     described += [(published.label(arm), arm.description) for arm in result.arms if arm.description]
     listed = bullets(
-        [el("strong", sentence(label)), " ", text] for label, text in dict.fromkeys(described) if text
+        [el("strong", full_stop(label)), " ", text] for label, text in dict.fromkeys(described) if text
     )
     encoders = distinct(arm.encoder for arm in result.arms if arm.encoder)
     parts = nodes(
@@ -104,8 +92,8 @@ def method(published: Published) -> Element:
         else None,
         [lead("Network", _network(encoder)) for encoder in encoders],
         lead("Cohort", " ".join(map(sentence, cohort.notes))) if cohort.notes else None,
-        lead("Counts", sentence(wording.capital(counts))) if counts else None,
-        lead("Left out", sentence(wording.capital(left_out))) if left_out else None,
+        lead("Counts", sentence(counts)) if counts else None,
+        lead("Left out", sentence(left_out)) if left_out else None,
         lead("Shuffles", result.shuffle_design) if result.shuffle_design else None,
         lead("Intervals", result.uncertainty.description),
         lead("Origin", origin(published.release)),
@@ -121,7 +109,7 @@ def _network(encoder: Encoder) -> list[Node]:
         f"{encoder.name}{size}, with {weights}",
         [" (SHA-256 ", el("code", encoder.weights_sha256), ")"] if encoder.weights_sha256 else None,
         f". It cannot take {series(left_out)}." if left_out else ".",
-        f" Overlap with its pretraining data: {sentence(overlap)}" * (encoder.weights == "pretrained"),
+        f" Overlap with its pretraining data: {full_stop(overlap)}" * (encoder.weights == "pretrained"),
     )
 
 
@@ -180,8 +168,8 @@ def _checked(found: Audit | None, is_audit: bool, publisher: Publisher | None) -
     return [
         p(who),
         facts(
-            ("Checked", " ".join(sentence(wording.capital(text)) for text in found.checked)),
-            ("Not checked", " ".join(sentence(wording.capital(text)) for text in found.not_checked)),
+            ("Checked", " ".join(sentence(text) for text in found.checked)),
+            ("Not checked", " ".join(sentence(text) for text in found.not_checked)),
             ("Largest difference", None if difference is None else _small(difference)),
         ),
     ]

@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import Self, TypeVar
 
 from bcipress.errors import InputError, suggest
+from bcipress.prose import series
+from bcipress.release.designs import design_kind
+from bcipress.release.key import Key
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Arm, Condition, Contrast, Dataset, Reference, Release, Result
+from bcipress.release.model import Arm, Condition, Contrast, Dataset, DesignKind, Reference, Release, Result
 from bcipress.release.numbers import Format, decimals_for
-from bcipress.render.document.tree import series
 
 T = TypeVar("T")
 RANDOM_WEIGHTS = "random weights"
@@ -52,6 +54,10 @@ class Published:
     def dataset(self) -> Dataset:
         return self.release.datasets[self.result.dataset]
 
+    @cached_property
+    def design(self) -> DesignKind | None:
+        return design_kind(self.release, self.result)
+
     @property
     def people(self) -> str:
         return f"{self.result.cohort.people:,} {self.result.cohort.unit}"
@@ -93,7 +99,7 @@ class Published:
         if names:
             ids = {arm.id: None for arm in chosen}
             for name in names:
-                self.pick(name, self.entries if "@" in name else ids, "arm")
+                self.pick(name, self.entries if Key.parse(name).condition is not None else ids, "arm")
             chosen = [arm for name in dict.fromkeys(names) for arm in chosen if name in (arm.id, arm.key)]
         for name in conditions:
             self.pick(name, self.conditions, "condition")
@@ -146,14 +152,22 @@ def is_random(arm: Arm) -> bool:
     return arm.encoder is not None and arm.encoder.weights == "random"
 
 
+def _designs_differ(one: Published, other: Published) -> bool:
+    if one.design and other.design:
+        return one.design != other.design
+    # Republished figures, and an author's own design, have only their words to go by.
+    return one.result.design.held_out != other.result.design.held_out
+
+
 def require_one_protocol(results: Sequence[Published]) -> None:
     """Refuse to set results side by side unless they are configurations of one experiment."""
     first = results[0].result
-    for other in (published.result for published in results[1:]):
+    for published in results[1:]:
+        other = published.result
         differences = {
             "datasets": first.dataset != other.dataset,
             "cohorts": first.cohort.id != other.cohort.id,
-            "designs": first.design.held_out != other.design.held_out,
+            "designs": _designs_differ(results[0], published),
             "kinds of interval": first.uncertainty.method != other.uncertainty.method,
             "chance levels": any(first.chance.get(name, at) != at for name, at in other.chance.items()),
         }

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 from bcipress.errors import InputError
+from bcipress.prose import capital, full_stop, series
+from bcipress.release.key import Key
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm
-from bcipress.render.document.tree import sentence, series
 from bcipress.render.report import wording
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.credits import source_line
 from bcipress.render.report.figures import shared_reason
 from bcipress.render.report.published import Published, require_one_protocol
-from bcipress.render.report.tables import NOTHING, Cell, Rows, Table, estimate_cell
+from bcipress.render.report.tables import NOTHING, Cell, CellRows, TableWidget, estimate_cell
 
 
-def score_table(results: Sequence[Published], choice: Choice = DEFAULTS) -> Table:
+def score_table(results: Sequence[Published], choice: Choice = DEFAULTS) -> TableWidget:
     require_one_protocol(results)
     first = results[0]
     known = {metric: metric for each in results for metric in each.result.metrics}
@@ -43,7 +44,7 @@ def score_table(results: Sequence[Published], choice: Choice = DEFAULTS) -> Tabl
     else:
         columns, groups = _crossed(*chosen[0], metrics[0], choice, reason, shuffled)
     legend = [f"Each figure is {wording.average(first)}"]
-    legend[0] += f". {wording.capital(reason)}." if reason else f", with its {wording.interval_kind(first)}."
+    legend[0] += f". {capital(reason)}." if reason else f", with its {wording.interval_kind(first)}."
     if chances := [
         f"{first.format(name).value(first.result.chance[name])} for {METRICS[name].name}"
         for name in metrics
@@ -56,18 +57,18 @@ def score_table(results: Sequence[Published], choice: Choice = DEFAULTS) -> Tabl
             f"{series(map(str, replicates), 'or')} shuffles of the training labels; "
             "their range is not an interval."
         )
-    subject = wording.capital(first.measure(metrics[0])) if len(metrics) == 1 else "Scores by metric"
+    subject = capital(first.measure(metrics[0])) if len(metrics) == 1 else "Scores by metric"
     title = choice.title or f"{subject}, scored in {first.result.design.held_out}"
     legend += [
         f"For {METRICS[name].name}, lower is better." for name in metrics if METRICS[name].lower_is_better
     ]
-    return Table(sentence(title), " ".join(legend), source_line(results), columns, groups)
+    return TableWidget(full_stop(title), " ".join(legend), source_line(results), columns, groups)
 
 
 def _by_metric(
     chosen: list[tuple[Published, list[Arm]]], metrics: list[str], choice: Choice, reason: str, shuffled: bool
-) -> tuple[list[str], list[tuple[str, Rows]]]:
-    groups: dict[tuple[str, str], Rows] = {}
+) -> tuple[list[str], list[tuple[str, CellRows]]]:
+    groups: dict[tuple[str, str], CellRows] = {}
     everything = [arm for _, arms in chosen for arm in arms]
     by_condition = len(chosen) == 1 < len(everything) and len({arm.id for arm in everything}) == 1
     for each, arms in chosen:
@@ -84,14 +85,14 @@ def _by_metric(
                 row.append(_shuffles(each, arm, metrics[0]))
     columns = [
         "Condition" if by_condition else "Arm",
-        *(wording.capital(chosen[0][0].measure(metric)) for metric in metrics),
+        *(capital(chosen[0][0].measure(metric)) for metric in metrics),
     ]
     return columns + ["Shuffled labels"] * shuffled, [(name, rows) for (_, name), rows in groups.items()]
 
 
 def _crossed(
     published: Published, arms: list[Arm], metric: str, choice: Choice, reason: str, shuffled: bool
-) -> tuple[list[str], list[tuple[str, Rows]]]:
+) -> tuple[list[str], list[tuple[str, CellRows]]]:
     """Cross arms with conditions, either way round."""
     by_id = {arm.id: arm for arm in arms}
     conditions = list(dict.fromkeys(arm.condition or "" for arm in arms))
@@ -123,7 +124,7 @@ def _crossed(
         subject = next(arm for arm in arms if _shuffles(published, arm, metric) != NOTHING)
         columns.append(f"Shuffled labels: {choice.label(published, subject)}")
         for at, row in zip(conditions, rows, strict=True):
-            entry = published.entries.get(f"{subject.id}@{at}")
+            entry = published.entries.get(str(Key(subject.id, at)))
             row.append(_shuffles(published, entry, metric) if entry else NOTHING)
     return columns, [("", rows)]
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from bcipress.prose import capital, full_stop
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, CountTable, Uncertain
 from bcipress.release.numbers import Format, format_number
 from bcipress.render.document.markdown import Grid
-from bcipress.render.document.tree import Node, Widget, el, p, sentence
+from bcipress.render.document.tree import Node, Widget, el, p
 from bcipress.render.report import wording
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.credits import source_line
@@ -23,18 +24,18 @@ class Cell(NamedTuple):
 
 
 NOTHING = Cell("—")
-Rows = list[list[Cell]]
+CellRows = list[list[Cell]]
 
 
 @dataclass(frozen=True)
-class Table(Widget):
+class TableWidget(Widget):
     template = "table"
 
     title: str
     legend: str
     source: list[Node]
     columns: list[str]
-    groups: list[tuple[str, Rows]]
+    groups: list[tuple[str, CellRows]]
     """Rows under a heading, which may be empty."""
 
     def plain(self) -> list[Node]:
@@ -52,7 +53,7 @@ class Table(Widget):
         return [p(el("strong", self.title), f" {self.legend} ", self.source), Grid(grid)]
 
 
-def change_table(published: Published, choice: Choice = DEFAULTS) -> Table:
+def change_table(published: Published, choice: Choice = DEFAULTS) -> TableWidget:
     metric = choice.metric(published)
     shown = published.with_decimals(choice.decimals, [metric]).format(metric, difference=True)
     contrasts = chosen_contrasts(published, choice)
@@ -82,11 +83,11 @@ def change_table(published: Published, choice: Choice = DEFAULTS) -> Table:
         unit = published.result.cohort.unit
         legend += f" Helped counts the {unit} with a {good} on the first side; harmed, the reverse."
     title = choice.title or f"Paired changes in {published.measure(metric)}"
-    columns = ["Contrast", "Change", *map(wording.capital, counts)]
-    return Table(sentence(title), legend, source_line([published]), columns, [("", rows)])
+    columns = ["Contrast", "Change", *map(capital, counts)]
+    return TableWidget(full_stop(title), legend, source_line([published]), columns, [("", rows)])
 
 
-def seed_table(published: Published, choice: Choice = DEFAULTS) -> Table | None:
+def seed_table(published: Published, choice: Choice = DEFAULTS) -> TableWidget | None:
     metric = choice.metric(published)
     shown = published.with_decimals(choice.decimals, [metric]).format(metric)
     seeded = [
@@ -98,13 +99,17 @@ def seed_table(published: Published, choice: Choice = DEFAULTS) -> Table | None:
     rows = [
         [_arm(published, arm, choice), *(means.get(seed, NOTHING) for seed in seeds)] for arm, means in seeded
     ]
-    title = choice.title or f"{wording.capital(published.measure(metric))} by seed"
+    title = choice.title or f"{capital(published.measure(metric))} by seed"
     legend = f"Each figure is {wording.average(published, 'one seed’s')}. Their spread is not an interval."
     columns = ["Arm", *(f"Seed {seed}" for seed in seeds)]
-    return Table(sentence(title), legend, source_line([published]), columns, [("", rows)]) if rows else None
+    return (
+        TableWidget(full_stop(title), legend, source_line([published]), columns, [("", rows)])
+        if rows
+        else None
+    )
 
 
-def training_table(published: Published, choice: Choice = DEFAULTS) -> Table | None:
+def training_table(published: Published, choice: Choice = DEFAULTS) -> TableWidget | None:
     arms = [arm for arm in choice.entries([published])[0] if arm.training or arm.trainable_parameters]
     timed = any(arm.training for arm in arms)
     rows = [[_arm(published, arm, choice), _count(arm.trainable_parameters)] for arm in arms]
@@ -116,18 +121,18 @@ def training_table(published: Published, choice: Choice = DEFAULTS) -> Table | N
     devices = dict.fromkeys(arm.training.device for arm in arms if arm.training)
     legend = f"Times are totals over all fits, and hold for one implementation on: {'; '.join(devices)}"
     columns = ["Arm", "Trainable parameters", *["Fits", "Training time"] * timed]
-    title = sentence(choice.title or "What each arm trains")
+    title = full_stop(choice.title or "What each arm trains")
     return (
-        Table(title, sentence(legend) * timed, source_line([published]), columns, [("", rows)])
+        TableWidget(title, full_stop(legend) * timed, source_line([published]), columns, [("", rows)])
         if rows
         else None
     )
 
 
-def count_table(published: Published, table: CountTable) -> Table:
+def count_table(published: Published, table: CountTable) -> TableWidget:
     rows = [[Cell(cell) if isinstance(cell, str) else _count(cell) for cell in row] for row in table.rows]
-    return Table(
-        sentence(table.title), table.note or "", source_line([published]), table.columns, [("", rows)]
+    return TableWidget(
+        full_stop(table.title), table.note or "", source_line([published]), table.columns, [("", rows)]
     )
 
 

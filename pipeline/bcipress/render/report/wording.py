@@ -32,10 +32,6 @@ def strong_number(text: str) -> Element:
     return el("strong", text, kind="number")
 
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def no_interval(entry: Uncertain) -> str:
     return f"no interval: {(entry.no_interval_reason or '').rstrip('.')}"
 

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from bcipress.prose import sentence
 from bcipress.render.catalog import Catalog
 from bcipress.render.document.links import copy_of, href_from
 from bcipress.render.document.markdown import MarkdownWriter
-from bcipress.render.document.tree import bullets, el, heading, link, nodes, p, section, sentence, text_of
-from bcipress.render.machine.data import INDEX, SCHEMA
-from bcipress.render.press import Printed
+from bcipress.render.document.tree import bullets, el, heading, link, nodes, p, section, text_of
+from bcipress.render.exports.data import INDEX, SCHEMA
 from bcipress.render.report import credits, wording
 from bcipress.render.settings import SiteSettings
+from bcipress.render.writer import WrittenPage
 
 
 def atom_feed(settings: SiteSettings, catalog: Catalog) -> str:
@@ -58,8 +59,8 @@ def sitemap(base_url: str, addresses: Iterable[str]) -> str:
     return _document(urls)
 
 
-def llms_txt(settings: SiteSettings, pages: Sequence[Printed]) -> str:
-    groups: dict[str, list[Printed]] = {"Topics": [], "Results": [], "Datasets": [], "About": []}
+def llms_txt(settings: SiteSettings, pages: Sequence[WrittenPage]) -> str:
+    groups: dict[str, list[WrittenPage]] = {"Topics": [], "Results": [], "Datasets": [], "About": []}
     for page in pages:
         folder, _, rest = page.address[1:].partition("/")
         groups.get(folder.capitalize() if rest else "", groups["About"]).append(page)
@@ -79,7 +80,7 @@ def llms_txt(settings: SiteSettings, pages: Sequence[Printed]) -> str:
     return MarkdownWriter("/llms.txt", settings.base_url).markdown(content) + "\n"
 
 
-def _about(page: Printed) -> str:
+def _about(page: WrittenPage) -> str:
     said = " ".join(map(sentence, filter(None, [page.description, *page.tags])))
     return said and f": {said}"
 

@@ -15,7 +15,7 @@ FOLDERS = ("content", "data", "site/static", "templates")
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     path: Path
     content: bytes
     sha256: str
@@ -26,18 +26,18 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Sources:
+class InputFiles:
     """Files by their path within their own folder."""
 
-    releases: dict[str, Source]
-    pages: dict[str, Source]
+    releases: dict[str, InputFile]
+    pages: dict[str, InputFile]
     beside_pages: dict[str, Path]
     """Published only if a page links to them."""
     static: dict[str, Path]
     templates: dict[str, tuple[Path, bytes]]
 
 
-def read_sources(root: Path) -> Sources:
+def read_inputs(root: Path) -> InputFiles:
     folders = [root / "content", root / "site" / "static", root / "templates"]
     raise_any(_unsafe_links(root, [*folders, release_folder(root), root / "data", root / "site"]))
     content, static, templates = (dict(_walk(folder)) for folder in folders)
@@ -45,7 +45,7 @@ def read_sources(root: Path) -> Sources:
     raise_any(_unsafe_links(root, [*releases, *content.values(), *static.values(), *templates.values()]))
     content = {name: path for name, path in content.items() if "/_" not in f"/{name}"}
     pages = {name: path for name, path in content.items() if name.lower().endswith(".md")}
-    return Sources(
+    return InputFiles(
         {path.name: _source(path, read_release_bytes(path)) for path in releases},
         {name: _source(path, read_bytes(path)) for name, path in pages.items()},
         {name: path for name, path in content.items() if name not in pages},
@@ -54,8 +54,8 @@ def read_sources(root: Path) -> Sources:
     )
 
 
-def _source(path: Path, content: bytes) -> Source:
-    return Source(path, content, digest(content))
+def _source(path: Path, content: bytes) -> InputFile:
+    return InputFile(path, content, digest(content))
 
 
 def _walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:

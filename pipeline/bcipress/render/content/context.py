@@ -19,7 +19,7 @@ _REFERENCE = re.compile(r"([^/:\s]+)/([^/:\s]+)(?::(\S+))?")
 
 
 @dataclass
-class Draft:
+class PageContext:
     name: str
     """The file's path under `content/`."""
     path: Path

@@ -19,7 +19,7 @@ LONG_PAGE_SECTIONS = 4
 
 
 @dataclass(frozen=True)
-class Printed:
+class WrittenPage:
     """A page as it stands in the output."""
 
     address: str
@@ -35,13 +35,13 @@ class Printed:
 
 
 @dataclass
-class Press:
+class SiteWriter:
     settings: SiteSettings
     menu: list[MenuItem]
     theme: Theme
     cache: Cache
     staging: Staging
-    pages: dict[str, Printed] = field(default_factory=dict)
+    pages: dict[str, WrittenPage] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         templates = {name: digest(content) for name, (_, content) in self.theme.files.items()}
@@ -60,12 +60,12 @@ class Press:
     ) -> Any:
         """Add a page that finds some inputs as it is made. `looked_up` gives their present state."""
         name, key = f"page:{owner}", (self._look, inputs)
-        printed, state = self.cache.get(name, key) or (None, None)
-        if not (printed and state == looked_up(printed.found) and self.staging.keep(printed.stamps, owner)):
-            printed = self._print(owner, *make())
-        self.cache.put(name, key, (printed, looked_up(printed.found)))
-        self.pages[printed.address] = printed
-        return printed.found
+        written, state = self.cache.get(name, key) or (None, None)
+        if not (written and state == looked_up(written.found) and self.staging.keep(written.stamps, owner)):
+            written = self._print(owner, *make())
+        self.cache.put(name, key, (written, looked_up(written.found)))
+        self.pages[written.address] = written
+        return written.found
 
     def files(self, owner: str, inputs: object, make: Callable[[], Mapping[str, bytes | str]]) -> None:
         """Add files, by their path, that are a function of `inputs` alone."""
@@ -78,7 +78,7 @@ class Press:
         encoded = content.encode() if isinstance(content, str) else content
         self.files(owner or f"the generated {path}", digest(encoded), lambda: {path: encoded})
 
-    def _print(self, owner: str, page: Page, found: object) -> Printed:
+    def _print(self, owner: str, page: Page, found: object) -> WrittenPage:
         settings, lost = self.settings, page.address == NOT_FOUND
         # A 404 page is shown at any depth, so it can have no relative link.
         writer = HtmlWriter(self.theme, page.address, settings.base_path if lost else None)
@@ -113,7 +113,7 @@ class Press:
             file_at(copy_of(page.address)): f"{markdown}\n".encode(),
         }
         stamps, sha256 = self._write(owner, files), digest(b"".join(files.values()))
-        return Printed(
+        return WrittenPage(
             page.address,
             page.title,
             page.description or "",

@@ -6,22 +6,22 @@ from functools import partial
 from bcipress.errors import InputError, raise_any
 from bcipress.render.cache import key_of
 from bcipress.render.catalog import Catalog
-from bcipress.render.content.draft import Draft
+from bcipress.render.content.context import PageContext
 from bcipress.render.content.front_matter import Header, read_header
 from bcipress.render.document.tree import Page
-from bcipress.render.pages.authored import Story, authored_page
+from bcipress.render.inputs import InputFile
+from bcipress.render.pages.authored import AuthoredPage, authored_page
 from bcipress.render.pages.lists import home_page, topics_page
 from bcipress.render.pages.service import data_use_page
-from bcipress.render.press import Press
-from bcipress.render.sources import Source
+from bcipress.render.writer import SiteWriter
 
 
-def _read_headers(press: Press, sources: dict[str, Source]) -> tuple[dict[str, Header], list[str]]:
+def _read_headers(site: SiteWriter, sources: dict[str, InputFile]) -> tuple[dict[str, Header], list[str]]:
     """Return the pages' headers in the order in which they are listed, and the mistakes in the rest."""
     headers, problems = {}, list[str]()
     for name, source in sources.items():
         try:
-            headers[name] = press.cache.recall(
+            headers[name] = site.cache.recall(
                 f"header:{name}", source.sha256, partial(read_header, name, source)
             )
         except InputError as error:
@@ -29,28 +29,30 @@ def _read_headers(press: Press, sources: dict[str, Source]) -> tuple[dict[str, H
     return dict(sorted(headers.items(), key=lambda each: (each[1].settings.order, each[1].address))), problems
 
 
-def add_written_pages(press: Press, catalog: Catalog, sources: dict[str, Source]) -> list[Story]:
+def add_written_pages(
+    site: SiteWriter, catalog: Catalog, sources: dict[str, InputFile]
+) -> list[AuthoredPage]:
     """Add the authors' pages, and the three that are made around Markdown: home, data use and topics."""
-    headers, problems = _read_headers(press, sources)
+    headers, problems = _read_headers(site, sources)
     topic_headers = [header for header in headers.values() if header.is_topic]
     titles = key_of([(each.address, each.title, each.settings.group) for each in topic_headers])
-    stories: list[Story] = []
+    authored_pages: list[AuthoredPage] = []
 
-    def shown(story: Story) -> object:
-        return [listing and catalog.state(listing) for listing in map(catalog.homes.get, story.results)]
+    def shown(authored: AuthoredPage) -> object:
+        return [listing and catalog.state(listing) for listing in map(catalog.homes.get, authored.results)]
 
     def add(
-        name: str, source: Source, header: Header, inputs: object, finish: Callable[[Page], Page]
+        name: str, source: InputFile, header: Header, inputs: object, finish: Callable[[Page], Page]
     ) -> None:
-        def make() -> tuple[Page, Story]:
-            page, story = authored_page(
-                source, Draft(name, source.path, header, press.settings, catalog, topic_headers)
+        def make() -> tuple[Page, AuthoredPage]:
+            page, authored = authored_page(
+                source, PageContext(name, source.path, header, site.settings, catalog, topic_headers)
             )
-            return finish(page), story
+            return finish(page), authored
 
         try:
-            stories.append(
-                press.page_that_looks_up(str(source.path), (source.sha256, titles, inputs), make, shown)
+            authored_pages.append(
+                site.page_that_looks_up(str(source.path), (source.sha256, titles, inputs), make, shown)
             )
         except InputError as error:
             problems.extend(error.problems)
@@ -58,16 +60,16 @@ def add_written_pages(press: Press, catalog: Catalog, sources: dict[str, Source]
     for name, header in headers.items():
         if header.address != "/":
             add(name, sources[name], header, None, lambda page: page)
-    topics = [story for story in stories if story.header.is_topic]
+    topics = [authored for authored in authored_pages if authored.header.is_topic]
     everything = catalog.whole_state, key_of([(name, source.sha256) for name, source in sources.items()])
-    home = partial(home_page, press.settings, catalog, topics)
+    home = partial(home_page, site.settings, catalog, topics)
     if (index := next((name for name, header in headers.items() if header.address == "/"), None)) is None:
-        press.page("the home page", everything, partial(home, None))
+        site.page("the home page", everything, partial(home, None))
     else:
         add(index, sources[index], headers[index], everything, home)
-    terms = Source(*press.theme.files["data-use.md"], "")
-    finish = partial(data_use_page, press.settings, catalog)
+    terms = InputFile(*site.theme.files["data-use.md"], "")
+    finish = partial(data_use_page, site.settings, catalog)
     add("data-use.md", terms, read_header("data-use.md", terms), catalog.whole_state, finish)
     raise_any(problems)
-    press.page("the list of topics", everything, partial(topics_page, press.settings, topics))
-    return stories
+    site.page("the list of topics", everything, partial(topics_page, site.settings, topics))
+    return authored_pages

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from bcipress.prose import full_stop, sentence
 from bcipress.release.model import Dataset
 from bcipress.render.document.links import href_from
-from bcipress.render.document.tree import sentence
 from bcipress.render.report import wording
 from bcipress.render.report.published import Published
 from bcipress.render.settings import SiteSettings
@@ -16,7 +16,7 @@ def result_json_ld(published: Published, settings: SiteSettings, csv: str) -> di
     result, release, publisher = published.result, published.release, published.release.publisher
     description = (
         f"{'Superseded. ' * bool(published.superseded_by)}{wording.origin_tag(release)}. "
-        f"{sentence(result.question)} Aggregate results on {published.dataset.name}: "
+        f"{full_stop(result.question)} Aggregate results on {published.dataset.name}: "
         f"{published.people}, scored in {result.design.held_out}."
     )
     authors = [
