@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bcipress.release.numbers import Format, decimals_for, format_number
+from bcipress.release.numbers import Format, decimals_for, format_for, format_number, format_p, p_equals
 from render.example_site import arm, published, release
 
 SCORE, CHANGE = Format("balanced_accuracy"), Format("balanced_accuracy", difference=True)
@@ -59,3 +59,37 @@ def test_rounding_agrees_with_exact_fractions(millionths, multiple, decimals, pe
 def test_default_decimals_keep_bounds_apart(metric, figures, expected):
     result = published(release(arms=[arm("a", *figures, metric=metric)], metric=metric)).result
     assert Format(metric, decimals_for(result, metric)).span(*figures[1:]) == expected
+
+
+@pytest.mark.parametrize(
+    ("p", "expected"),
+    [
+        (0.0009, "p < 0.001"),
+        (0.001, "p = 0.001"),
+        (0.0499, "p = 0.0499"),
+        (0.05, "p = 0.050"),
+        (0.274, "p = 0.27"),
+    ],
+)
+def test_known_p_values(p, expected):
+    assert p_equals(p) == expected
+
+
+@given(st.integers(49_000, 51_000))
+def test_a_p_value_stays_on_its_side_of_the_threshold(millionths):
+    assert (Fraction(format_p(millionths / 10**6)) < Fraction(1, 20)) == (millionths < 50_000)
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from([2, 3, 15, 16]), st.lists(st.integers(-120, 120), min_size=1, max_size=4), st.booleans()
+)
+def test_a_printed_interval_excludes_printed_chance_if_the_true_one_does(classes, offsets, upper):
+    chance = 1 / classes
+    bounds = [sorted([chance + step / 10**5, chance + (-0.03 if upper else 0.03)]) for step in offsets]
+    arms = [arm(f"a{at}", sum(each) / 2, *each) for at, each in enumerate(bounds)]
+    result = published(release(arms=arms, result={"chance": {"balanced_accuracy": chance}})).result
+    shown = format_for(result, "balanced_accuracy")
+    for low, high in bounds:
+        first, last = (float(text[:-1]) for text in shown.span(low, high).split(" to "))
+        assert (first <= float(shown.chance_text[:-1]) <= last) == (low <= chance <= high)

@@ -1,6 +1,6 @@
 """The one place where a figure becomes text, for pages, their copies and the terminal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import cached_property
 
@@ -8,6 +8,9 @@ from bcipress.release.metrics import METRICS
 from bcipress.release.model import Result
 
 MINUS = "−"
+SIGNIFICANCE = 0.05
+TIE = 1e-9
+"""Figures that are closer than this differ only by float error."""
 # Twelve digits drop the float error that would round 0.68749999999999994 down.
 _WITHOUT_FLOAT_ERROR = Context(prec=12)
 _DISPLAY = Context(prec=400, rounding=ROUND_HALF_UP)
@@ -30,6 +33,27 @@ def format_number(value: float, decimals: int, *, percent: bool = False, signed:
     return f"{sign}{rounded:,f}"
 
 
+def format_p(p: float) -> str:
+    """Print a p-value, with as many decimals as keep it on its own side of 0.05."""
+    if p < 0.001:
+        return "< 0.001"
+    return format_number(p, _decimals_between(p, SIGNIFICANCE, 2 if p >= 0.1 else 3))
+
+
+def p_equals(p: float) -> str:
+    text = format_p(p)
+    return f"p {text}" if text[0] == "<" else f"p = {text}"
+
+
+def _decimals_between(value: float, level: float, decimals: int, percent: bool = False) -> int:
+    """Return `decimals`, or as many more as print two different values differently."""
+    while abs(value - level) > TIE and decimals < _MOST_DECIMALS:
+        if format_number(value, decimals, percent=percent) != format_number(level, decimals, percent=percent):
+            break
+        decimals += 1
+    return decimals
+
+
 @dataclass(frozen=True)
 class Format:
     """How one metric's scores, or the differences between them, are printed."""
@@ -37,6 +61,9 @@ class Format:
     metric: str
     decimals: int | None = None
     difference: bool = False
+    chance: float | None = None
+    chance_decimals: int | None = None
+    """Where a bound excludes chance and would print like it, both get this many decimals."""
 
     @cached_property
     def percent(self) -> bool:
@@ -62,7 +89,36 @@ class Format:
         return self.bare(value) + self.unit
 
     def span(self, low: float, high: float) -> str:
-        return f"{self.bare(low) if self.difference else self.value(low)} to {self.value(high)}"
+        return f"{self._bound(low)}{'' if self.difference else self.unit} to {self._bound(high)}{self.unit}"
+
+    @property
+    def chance_text(self) -> str:
+        return "" if self.chance is None else self._bound(self.chance) + self.unit
+
+    def _bound(self, value: float) -> str:
+        if self.chance is None or self.chance_decimals is None or self.bare(value) != self.bare(self.chance):
+            return self.bare(value)
+        return format_number(value, self.chance_decimals, percent=self.percent)
+
+
+def format_for(result: Result, metric: str, difference: bool = False, decimals: int | None = None) -> Format:
+    """Return the format of a result's figures, which keeps a bound apart from the chance level."""
+    usual = decimals_for(result, metric) if decimals is None else decimals
+    plain = Format(metric, usual, difference)
+    if difference or (chance := result.chance.get(metric)) is None:
+        return plain
+    intervals = (estimate.interval_95 for arm in result.arms if (estimate := getattr(arm, metric, None)))
+    nearest = [
+        low if low > chance else high for low, high in filter(None, intervals) if not low <= chance <= high
+    ]
+    close = [bound for bound in nearest if plain.bare(bound) == plain.bare(chance)]
+    needed = usual
+    # One more decimal can join two values that fewer had kept apart, so all are tried again.
+    while (
+        more := max((_decimals_between(at, chance, needed, plain.percent) for at in close), default=0)
+    ) > needed:
+        needed = more
+    return replace(plain, chance=chance, chance_decimals=needed if needed > usual else None)
 
 
 def decimals_for(result: Result, metric: str) -> int:
@@ -72,7 +128,7 @@ def decimals_for(result: Result, metric: str) -> int:
     steps = [high - low for low, high in filter(None, intervals)]
     if METRICS[metric].lower_is_better:
         steps.append(max((estimate.mean for estimate in estimates), default=0) / 100)
-    finest = min((step for step in steps if step > 1e-9), default=1)
+    finest = min((step for step in steps if step > TIE), default=1)
     finest *= 100 if METRICS[metric].shown_as == "percent" else 1
     decimals = _usual_decimals(metric)
     while finest < 10**-decimals and decimals < _MOST_DECIMALS:
