@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 import yaml
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from bcipress.errors import InputError, raise_any
 from bcipress.release.fields import Text
@@ -22,9 +22,14 @@ _TITLE = re.compile(r"\s*# +(.+?)[ #]*(?:\n|\Z)")
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
+def _at_commas(given: object) -> object:
+    return [word.strip() for word in given.split(",") if word.strip()] if isinstance(given, str) else given
+
+
 class FrontMatter(Settings):
     title: Text | None = None
     description: Text | None = None
+    keywords: Annotated[list[Text], BeforeValidator(_at_commas)] = []
     group: Text | None = None
     order: int = 0
     related: list[Text] | None = None

@@ -46,6 +46,8 @@ class Page:
     json_ld: dict[str, Any] | None = None
     tags: Sequence[str] = ()
     """What must be said wherever the page is listed, such as that its data are simulated."""
+    keywords: Sequence[str] = ()
+    """Further words by which a search finds it."""
 
 
 def nodes(*content: Content) -> list[Node]:

@@ -61,7 +61,13 @@ def authored_page(source: InputFile, context: PageContext) -> tuple[Page, Author
         None if "measured-on" in context.placed else credits.measured_on(results), credits.notices(results)
     )
     page = Page(
-        header.address, header.title, opening + body + closing, front.description, group, tags=tags(results)
+        header.address,
+        header.title,
+        opening + body + closing,
+        front.description,
+        group,
+        tags=tags(results),
+        keywords=front.keywords,
     )
     answer = (
         context.answer
