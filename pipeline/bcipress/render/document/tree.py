@@ -48,6 +48,10 @@ class Page:
     """What must be said wherever the page is listed, such as that its data are simulated."""
     keywords: Sequence[str] = ()
     """Further words by which a search finds it."""
+    details: Sequence[str] = ()
+    """Lines that a search hit shows: date, dataset, methods, score."""
+    meta: Sequence[tuple[str, str]] = ()
+    """Names and contents of further `<meta>` tags."""
 
 
 def nodes(*content: Content) -> list[Node]:
