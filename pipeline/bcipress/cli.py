@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from bcipress import __version__
@@ -25,6 +26,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Tables hold a true minus sign, which a pipe in a Windows code page cannot encode.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
+    try:
+        try:
+            return _run(argv)
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        return _report_system_error(error)
+
+
+def _run(argv: Sequence[str] | None) -> int:
     arguments = _parser().parse_args(argv)
     try:
         return arguments.run(arguments) or 0
@@ -37,6 +48,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _report_system_error(error: OSError) -> int:
+    """Say in one line that a disk is full, say, or that the reader of a pipe has gone."""
+    closed = isinstance(error, BrokenPipeError)
+    cause = "the output was closed early" if closed else error.strerror or error
+    where = f"{error.filename}: " if error.filename else ""
+    with suppress(OSError):
+        print(f"error: {where}{cause}. Files that were finished are kept.", file=sys.stderr)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try again at exit, and print a traceback.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return 141 if closed else 2
 
 
 def _parser() -> argparse.ArgumentParser:

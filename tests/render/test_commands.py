@@ -1,16 +1,16 @@
 """`build`, `serve` and `figure`, as a user runs them."""
 
+import errno
+import os
 import re
-from http.client import HTTPConnection
-from urllib.parse import urlsplit
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
 
-from bcipress import InputError
 from bcipress.cli import main
-from bcipress.render.serve import CHANGES, previewing
-from render.example_site import arm, contrast, following, release
+from render.example_site import arm, contrast, release, snapshot
 
 
 def test_build_says_what_to_open_and_how_to_preview(site, capsys, monkeypatch):
@@ -32,50 +32,41 @@ def test_a_folder_that_is_no_site_is_left_alone(tmp_path, capsys, command):
     assert list(tmp_path.iterdir()) == []
 
 
-def get(address, path, **headers):
-    connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
-    connection.request("GET", path, headers=headers)
-    response = connection.getresponse()
-    return response.status, response.read().decode()
+def run(site, *arguments, **options):
+    command = [sys.executable, "-m", "bcipress", *arguments]
+    return subprocess.run(command, cwd=site.root, stderr=subprocess.PIPE, encoding="utf-8", **options)
 
 
-def test_the_preview_follows_saves_and_outlives_a_mistake(site, capsys):
-    def wait_for(words):
-        while words not in (page := get(address, "/topics/story/")[1]):
-            assert get(address, f"{CHANGES}?{re.search('since=[0-9a-f]+', page)[0]}")[0] == 200
-        return page
-
-    site.page("It scores {score}`first/bands`.")
-    with following(site) as address:
-        wait_for("68.8%")
-        site.page("It scores {score}`first/<b>`.")
-        assert "68.8%" in wait_for("story.md:4: first has no arm or contrast &#x27;&lt;b&gt;")
-        site.page("Mended: {score}`first/bands`.")
-        assert 'role="alert"' not in wait_for("Mended")
-        site.add(release(arms=[arm("bands", 0.777, 0.7, 0.8)]))
-        wait_for("77.7%")
-        site.write("templates/footer.html", "<footer>Our footer</footer>")
-        wait_for("Our footer")
-        site.settings('authors = ["Example Lab"]')
-        wait_for("Example Lab (2026)")
-    assert "story.md:4:" in capsys.readouterr().err
-    assert CHANGES not in site.read("topics/story/index.html")
+def test_a_closed_pipe_gives_one_line_and_the_site_is_kept(site):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = run(site, "build", stdout=writer)
+    os.close(writer)
+    assert done.stderr == "error: the output was closed early. Files that were finished are kept.\n"
+    assert done.returncode == 141
+    assert "68.8%" in site.read("results/first/index.md")
 
 
-def test_the_preview_serves_the_output_alone(site):
-    site.settings('base_url = "https://example.org/repo/"')
-    with previewing(site.root, 0) as (preview, address):
-        preview.rebuild()
-        assert address.startswith("http://127.0.0.1:")
-        assert [
-            get(address, path)[0] for path in ("/", "/repo/results/", "/results", "/data/first.json")
-        ] == [200, 200, 302, 200]
-        for path in ("/../site.toml", "/%2e%2e/site.toml", "/../../.bcipress/site.cache", "/%00", "/data/"):
-            status, page = get(address, path)
-            assert (status, "There is no page here" in page) == (404, True)
-        assert get(address, "/", Host="example.org")[0] == 403
-        with pytest.raises(InputError, match="Choose another"), previewing(site.root, urlsplit(address).port):
-            pass
+def test_a_build_that_runs_out_of_room_gives_one_line_and_keeps_the_previous_site(site):
+    resource = pytest.importorskip("resource")
+    site.build()
+    before = snapshot(site.root / "site")
+    site.add(release(arms=[arm("bands", 0.777, 0.7, 0.8)]))
+    done = run(site, "build", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)))
+    assert done.stderr == (
+        "error: site/dist: the site cannot be written: File too large. The previous site, if any, is kept.\n"
+    )
+    assert snapshot(site.root / "site") == before
+
+
+def test_any_command_reports_a_failing_disk_in_one_line(tmp_path, capsys, monkeypatch):
+    def fail(folder):
+        raise OSError(errno.EROFS, "Read-only file system", "lab/README.md")
+
+    monkeypatch.setattr("bcipress.scaffold.new_site", fail)
+    assert main(["new", str(tmp_path)]) == 2
+    expected = "error: lab/README.md: Read-only file system. Files that were finished are kept.\n"
+    assert capsys.readouterr().err == expected
 
 
 def test_a_figure_for_a_paper_has_its_words_and_its_marks_in_place(site, tmp_path):

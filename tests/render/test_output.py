@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bcipress.render import catalog, writer
+from bcipress.render.output import staged
 from render.example_site import Site, arm, release, snapshot, two_conditions
 
 
@@ -156,6 +158,38 @@ def test_an_interrupted_build_leaves_the_previous_site_whole(site, monkeypatch, 
     assert snapshot(site.root / "site") == before
     site.build()
     assert "77.7%" in site.read("results/first/index.md")
+
+
+@pytest.mark.parametrize("rival", ["takes the folder away", "puts its own there"])
+def test_a_build_outlives_another_that_swaps_the_folder_at_any_moment(site, monkeypatch, rival):
+    def interfere(name):
+        original = getattr(Path, name)
+
+        def patched(path, *given, **options):
+            if next(steps) == moment:
+                shutil.rmtree(site.out, ignore_errors=True)
+                if rival == "puts its own there":
+                    shutil.copytree(theirs, site.out)
+            return original(path, *given, **options)
+
+        patches.setattr(Path, name, patched)
+
+    theirs = site.root / "theirs"
+    with staged(site.root, theirs):
+        pass
+    for moment in count():
+        shutil.copytree(theirs, site.out, dirs_exist_ok=True)
+        steps = count()
+        with monkeypatch.context() as patches:
+            for name in ("stat", "iterdir", "read_bytes", "rename"):
+                interfere(name)
+            with staged(site.root, site.out) as staging:
+                staging.write("index.html", b"Ours", "a test")
+        if next(steps) <= moment:
+            break
+    assert moment > 6
+    assert site.read("index.html") == "Ours"
+    assert not list(site.out.parent.glob("*.part"))
 
 
 def test_a_broken_release_leaves_the_previous_site_whole(site):

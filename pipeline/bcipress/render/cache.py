@@ -42,12 +42,12 @@ def _code_version() -> bytes:
 class Cache(jinja2.BytecodeCache):
     """Named values, each with the key that it was made from. What a build does not ask for is forgotten."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, name: str = "site") -> None:
+        self._root, self._file = root, f"{name}.cache"
         self._before: dict[str, tuple[object, Any]] = {}
         self._now: dict[str, tuple[object, Any]] = {}
         with suppress(OSError):
-            seal, _, saved = (root / ".bcipress" / "site.cache").read_bytes().partition(b"\n")
+            seal, _, saved = (root / ".bcipress" / self._file).read_bytes().partition(b"\n")
             if seal == _seal(saved):
                 self._before = pickle.loads(saved)
         # A template that no stale page needs this time is still worth keeping.
@@ -68,7 +68,7 @@ class Cache(jinja2.BytecodeCache):
         saved = pickle.dumps(self._now)
         # A site on a read-only disk still builds, only more slowly.
         with suppress(InputError):
-            write_atomically(private_folder(self._root) / "site.cache", _seal(saved) + b"\n" + saved)
+            write_atomically(private_folder(self._root) / self._file, _seal(saved) + b"\n" + saved)
 
     def load_bytecode(self, bucket: Bucket) -> None:
         if compiled := self.get(f"template:{bucket.key}", bucket.checksum):

@@ -24,7 +24,7 @@ def broken_links(
         if path not in files:
             known = [*pages, *(f"/{name}" for name in files if not name.endswith((".html", ".md")))]
             advice = suggest(target.partition("#")[0], known)
-            advice = advice if advice.startswith("Did") else "Mend it, or add the file to site/static/."
+            advice = advice if advice.startswith("Did") else "Fix it, or add the file to site/static/."
             yield f"{where}: the link to {unquote(target)} leads nowhere. {advice}"
         elif anchor and path in by_file and anchor not in by_file[path].anchors:
             page = by_file[path]

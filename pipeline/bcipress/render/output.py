@@ -1,11 +1,12 @@
 """The output folder. A build fills a new one beside it, and swaps the two when all is well."""
 
+import errno
 import os
 import secrets
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bcipress.errors import InputError
@@ -90,8 +91,10 @@ def staged(root: Path, given: Path) -> Iterator[Staging]:
     out = given.resolve()
     _require_ours(root.resolve(), out, given)
     for abandoned in out.parent.glob(".bcipress-*.part"):
-        if time.time() - abandoned.stat().st_mtime > ABANDONED_AFTER_SECONDS:
-            shutil.rmtree(abandoned, ignore_errors=True)
+        # It may be another build's, and be gone by now.
+        with suppress(OSError):
+            if time.time() - abandoned.stat().st_mtime > ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(abandoned)
     scratch = out.with_name(f".bcipress-{secrets.token_hex(6)}.part")
     new, old = scratch / "new", scratch / "old"
     try:
@@ -100,17 +103,30 @@ def staged(root: Path, given: Path) -> Iterator[Staging]:
         staging = Staging(new, out)
         staging.write(MARKER, MARK, "bcipress")
         yield staging
-        if out.exists():
-            out.rename(old)
-        new.rename(out)
+        _swap(new, out, old)
     except OSError as error:
         raise InputError(
-            f"{given}: the site cannot be written: {error.strerror} ({error.filename})."
+            f"{given}: the site cannot be written: {error.strerror}. The previous site, if any, is kept."
         ) from None
     finally:
-        if old.exists() and not out.exists():
-            old.rename(out)
+        with suppress(OSError):
+            if old.exists() and not out.exists():
+                old.rename(out)
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _swap(new: Path, out: Path, old: Path) -> None:
+    """Put `new` at `out`. Another build may take that folder away, or put its own there, at any moment."""
+    while True:
+        with suppress(FileNotFoundError):
+            out.rename(old)
+        try:
+            new.rename(out)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise
+        shutil.rmtree(old, ignore_errors=True)
 
 
 def _require_ours(root: Path, out: Path, given: Path) -> None:
@@ -119,13 +135,24 @@ def _require_ours(root: Path, out: Path, given: Path) -> None:
         raise InputError(
             f"{given}: the site's sources are there, and a build replaces its output. {elsewhere}"
         )
-    if not out.exists():
-        return
+    # Another build may swap the folder between two looks, so an objection counts only if it stayed put.
+    with suppress(FileNotFoundError, NotADirectoryError):
+        before = _identity(out)
+        while objection := _objection(out):
+            if before == (before := _identity(out)):
+                raise InputError(f"{given}: {objection}. {elsewhere}")
+
+
+def _identity(folder: Path) -> tuple[int, int]:
+    status = folder.stat()
+    return status.st_ino, status.st_ctime_ns
+
+
+def _objection(out: Path) -> str | None:
     if not out.is_dir():
-        raise InputError(f"{given}: this is a file, not a folder. {elsewhere}")
+        return "this is a file, not a folder"
     if any(out.iterdir()) and not (
         (out / MARKER).is_file() and (out / MARKER).read_bytes().strip() == MARK.strip()
     ):
-        raise InputError(f"{given}: this folder is not empty, and bcipress did not make it. {elsewhere}")
-    if (out / ".git").exists():
-        raise InputError(f"{given}: this is a git checkout, whose history a build would delete. {elsewhere}")
+        return "this folder is not empty, and bcipress did not make it"
+    return "this is a git checkout, whose history a build would delete" if (out / ".git").exists() else None

@@ -1,11 +1,11 @@
-"""The preview: the output folder on loopback, rebuilt and reloaded on each save."""
+"""The preview: a copy of the site on loopback, rebuilt and reloaded on each save."""
 
 import sys
 import threading
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from html import escape
 from http import HTTPStatus
@@ -15,53 +15,66 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 from uuid import uuid4
 
-from watchfiles import watch
-
 from bcipress.errors import InputError
+from bcipress.files import private_folder
 from bcipress.render.document.links import NOT_FOUND, file_at
+from bcipress.render.pages.service import PREVIEW
 from bcipress.render.settings import require_site
 from bcipress.render.site import build
+from bcipress.render.watching import saves
 
 CHANGES = "/.bcipress-changes"
 INDEX_AFTER_SECONDS = 3
-WATCHED = ("content", "data/releases", "site/site.toml", "site/static", "templates")
 _TYPES = MimeTypes().types_map[True] | {
     ".md": "text/markdown",
     ".cff": "text/plain",
     ".js": "text/javascript",
 }
-# The server holds each request until the next build, and the page then reloads.
+# The server holds each request until the next build, and the page then reloads. A page that is missing for
+# a while is too short to hold the reader's place, so the place is stored.
 _RELOAD = """<script>(async () => {{
+  const place = "bcipress-scroll:" + location.pathname, found = {found};
+  if (found) addEventListener("load", () => {{
+    if (sessionStorage[place]) scrollTo(0, sessionStorage[place]);
+    delete sessionStorage[place];
+    setTimeout(() => history.scrollRestoration = "auto", 500);
+  }});
   for (;;) {{
     const answer = await fetch("{changes}?since={version}").catch(() => null);
-    if (answer?.status === 200) return location.reload();
+    if (answer?.status === 200) break;
     if (!answer?.ok) await new Promise((resume) => setTimeout(resume, 1000));
   }}
+  if (found) sessionStorage[place] ??= scrollY;
+  history.scrollRestoration = "manual";
+  location.reload();
 }})()</script>"""
 _BANNER = """<div role="alert" style="position:fixed;inset:auto 0 0;z-index:9;max-height:50vh;overflow:auto;\
 padding:1rem 1.5rem;background:{colour};color:#fff;font:15px/1.5 system-ui,sans-serif;white-space:pre-wrap">\
+<button onclick="this.parentNode.remove()" style="float:right;margin-left:1rem;font:inherit">Close</button>\
 <strong>{head}</strong>\n{lines}</div>"""
 
 
 class Preview:
     def __init__(self, root: Path) -> None:
-        self.root, self.folder = root, root / "site" / "dist"
-        self.base_path, self.banner, self.version = "/", "", ""
+        self.root, self.folder = root, private_folder(root) / "preview"
+        self.address, self.base_path, self.banner, self.version = PREVIEW, "/", "", ""
         self.built = threading.Condition()
         self._unindexed = False
+        self._build = partial(build, root, out=self.folder, cache_name="preview")
 
     def rebuild(self) -> None:
         with self.built:
             try:
-                built = build(self.root, search_index=False)
+                built = self._build(search_index=False)
                 self.base_path, self._unindexed = built.settings.base_path, built.settings.search
                 self._report(
                     "warning", "These warnings would stop a strict build.", "#6b4400", built.warnings
                 )
             except Exception as error:
-                problems = list(error.problems) if isinstance(error, InputError) else [traceback.format_exc()]
+                said = str(error) if isinstance(error, InputError | OSError) else traceback.format_exc()
+                problems = list(getattr(error, "problems", [said]))
                 self._report(
-                    "error", "The site was not rebuilt. Mend this and save again.", "#8f1d1d", problems
+                    "error", "The site was not rebuilt. Fix this and save again.", "#8f1d1d", problems
                 )
             else:
                 print(f"Built {built.pages} pages.", flush=True)
@@ -70,34 +83,23 @@ class Preview:
 
     def index(self) -> None:
         """Add the search index, if the last build left it out."""
-        with self.built, suppress(InputError):
+        with self.built:
             if self._unindexed:
                 self._unindexed = False
-                build(self.root)
+                try:
+                    self._build()
+                except (InputError, OSError) as error:
+                    print(f"error: {error}", file=sys.stderr, flush=True)
 
     def follow(self, stop: threading.Event) -> None:
         """Build now, and again after each save."""
-        # Only these folders are watched: the root may hold a virtual environment and gigabytes of recordings.
-        while not stop.is_set():
-            layout, built_at = self._layout(), None
-            paths = [self.root / name for name in layout] or [self.root]
-            for changes in watch(*paths, step=10, rust_timeout=100, yield_on_timeout=True, stop_event=stop):
-                # The first timeout shows that the watch is up, so no save falls between it and the build.
-                if self._layout() != layout:
-                    break
-                if changes or built_at is None:
-                    self.rebuild()
-                    built_at = time.monotonic()
-                elif time.monotonic() - built_at > INDEX_AFTER_SECONDS:
-                    self.index()
-
-    def _layout(self) -> dict[str, int]:
-        """Say what there is to watch. A path that appears, or is replaced on saving, needs a new watch."""
-        found = {}
-        for name in WATCHED:
-            with suppress(OSError):
-                found[name] = (self.root / name).stat().st_ino
-        return found
+        built_at = 0.0
+        for saved in saves(self.root, stop):
+            if saved:
+                self.rebuild()
+                built_at = time.monotonic()
+            elif time.monotonic() - built_at > INDEX_AFTER_SECONDS:
+                self.index()
 
     def _report(self, kind: str, head: str, colour: str, lines: list[str]) -> None:
         for line in lines:
@@ -145,8 +147,13 @@ class _Handler(BaseHTTPRequestHandler):
             path.read_bytes() if path else b'<!doctype html><meta charset="utf-8"><title>Preview</title>'
         )
         kind = _TYPES.get(path.suffix.lower(), "application/octet-stream") if path else "text/html"
+        if path and path.parent == preview.folder.resolve() / "api":
+            # Its example names the usual port.
+            content = content.replace(PREVIEW.encode(), preview.address.encode())
         if kind == "text/html":
-            content += (preview.banner + _RELOAD.format(changes=CHANGES, version=preview.version)).encode()
+            found = int(status == HTTPStatus.OK)
+            script = _RELOAD.format(changes=CHANGES, version=preview.version, found=found)
+            content += (preview.banner + script).encode()
         return status, content, kind
 
     def _file(self, address: str) -> Path | None:
@@ -176,7 +183,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def previewing(root: Path, port: int) -> Iterator[tuple[Preview, str]]:
-    """Serve a site's output until the block ends, and yield the preview with its address."""
+    """Serve a site until the block ends, and yield the preview with its address."""
     require_site(root)
     preview = Preview(root)
     try:
@@ -184,10 +191,11 @@ def previewing(root: Path, port: int) -> Iterator[tuple[Preview, str]]:
     except (OSError, OverflowError) as error:
         cause = getattr(error, "strerror", None) or "there is no such port"
         raise InputError(f"--port {port}: {cause}. Choose another, or 0 for any free one.") from None
+    preview.address = f"http://127.0.0.1:{server.server_port}/"
     server.block_on_close = False
     threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
     try:
-        yield preview, f"http://127.0.0.1:{server.server_port}/"
+        yield preview, preview.address
     finally:
         server.shutdown()
         server.server_close()

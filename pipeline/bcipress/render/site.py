@@ -39,17 +39,18 @@ def build(
     base_url: str | None = None,
     strict: bool = False,
     search_index: bool = True,
+    cache_name: str = "site",
 ) -> Built:
     """Validate every release under `root` and render the site to `out`, by default `site/dist`.
 
     Raise `InputError` with every mistake found, and under `strict` with every warning too. The previous
-    site is then left as it was. A preview puts off the `search_index`, which takes longer than all the rest.
+    site is then left as it was. A preview puts off the slow `search_index`, and has its own cache.
     """
     root = Path(root)
     folder = root / "site" / "dist" if out is None else Path(out)
     settings, settings_file = read_site_settings(root, base_url)
     with _without_collecting():
-        sources, cache = read_inputs(root), Cache(root)
+        sources, cache = read_inputs(root), Cache(root, cache_name)
         catalog = Catalog(sources.releases, cache)
         menu = settings.menu(any(name.startswith("topics/") for name in sources.pages))
         with staged(root, folder) as staging:
