@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bcipress.evaluation.deep.settings import Adapt, FrozenEncoder
-from bcipress.evaluation.fitting.problem import Problem
+from bcipress.evaluation.models.deep.settings import Adapt, FrozenEncoder
+from bcipress.evaluation.models.interface import FoldData
 from bcipress.evaluation.signals.recording import Windows
 from bcipress.settings import SettingsFile, check_settings
 
@@ -39,7 +39,7 @@ def planted(trials=20, channels=("C3", "C4"), hz=200, seconds=1):
 
 def problem_for(model, windows, labels, held_out=6, seed=0, classes=2):
     frozen = model.own_features().extract(windows)
-    return Problem(
+    return FoldData(
         frozen[held_out:],
         labels[None, held_out:],
         frozen[:held_out],

@@ -1,6 +1,7 @@
 """Data flows one way, and a command loads only what it uses."""
 
 import ast
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import bcipress
 
 PACKAGE = Path(bcipress.__file__).parent
 CHECKOUT = Path(__file__).parents[1]
+STAGES = re.findall(r"(?m)^\| `evaluation/(\w+)/` \|", (CHECKOUT / "docs/architecture.md").read_text("utf-8"))
 
 
 def imports_of(layer):
@@ -39,6 +41,25 @@ def test_a_layer_imports_no_other_stage(layer, forbidden):
     used = {name.split(".")[1] for name in imports_of(layer) if name.startswith("bcipress.")}
     assert "release" in used
     assert used & {*forbidden, "api", "cli"} == set()
+
+
+def against_the_order(imports_of):
+    for place, stage in enumerate(STAGES):
+        for name in imports_of(f"evaluation/{stage}"):
+            if name.startswith("bcipress.evaluation.") and name.split(".")[2] not in STAGES[: place + 1]:
+                yield stage, name
+
+
+def test_each_stage_of_the_evaluation_imports_only_earlier_ones():
+    parts = {path.stem for path in (PACKAGE / "evaluation").iterdir() if not path.name.startswith("_")}
+    assert parts == {*STAGES, "run", "run_audit"}
+    assert list(against_the_order(imports_of)) == []
+
+
+def test_an_import_against_the_order_is_found():
+    late = "bcipress.evaluation.study.settings.Study"
+    found = against_the_order(lambda layer: [late] * layer.endswith(("models", "audit")))
+    assert list(found) == [("models", late)]
 
 
 def test_render_knows_no_foreign_format():

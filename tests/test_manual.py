@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 import bcipress
 from bcipress import cli
-from bcipress.evaluation.study import Study
+from bcipress.evaluation.study.settings import Study
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Reference, Release
 from bcipress.render.content.directives import DIRECTIVES

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bcipress.evaluation.evaluating import Outcome, run_evaluation
-from bcipress.evaluation.measuring import Job, StrPath
-from bcipress.evaluation.workshop import Progress
+from bcipress.evaluation.run import Outcome, run_evaluation
+from bcipress.evaluation.runtime.executor import Progress
+from bcipress.evaluation.study.job import Job, StrPath
 from bcipress.release.model import Release
 
 
@@ -40,9 +40,7 @@ def evaluate(
     beside it. `epochs`, MNE `Epochs` with a `person` column in their metadata, takes the place of files.
     Raise `InputError` for a mistake in any of these.
     """
-    job = Job.open(
-        study, data=data, root=root, epochs=epochs, jobs=jobs, scheduler=scheduler, progress=progress
-    )
+    job = Job.open(study, data, root, epochs, jobs=jobs, scheduler=scheduler, progress=progress)
     return Evaluation(**vars(run_evaluation(job, replace)))
 
 
@@ -58,8 +56,6 @@ def audit(
 
     Raise `AuditError` if a check fails.
     """
-    from bcipress.evaluation.auditing.audit import run_audit
+    from bcipress.evaluation.run_audit import run_audit
 
-    return run_audit(
-        Job.open(study, data=data, root=root, epochs=epochs, jobs=None, scheduler=None, progress=progress)
-    )
+    return run_audit(Job.open(study, data, root, epochs, progress=progress))

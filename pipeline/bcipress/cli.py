@@ -160,7 +160,7 @@ def _figure(arguments: argparse.Namespace) -> None:
 
 
 def _draft(arguments: argparse.Namespace) -> None:
-    from bcipress.evaluation.drafting.draft import draft_study, save_draft
+    from bcipress.evaluation.draft.command import draft_study, save_draft
 
     path, out, root = arguments.path, arguments.out, arguments.root
     print(save_draft(path, out, root) if out else draft_study(path, root=root).rstrip())

@@ -14,7 +14,7 @@ from bcipress.release.numbers import Format
 from bcipress.release.writing import Change
 
 if TYPE_CHECKING:
-    from bcipress.evaluation.evaluating import Outcome
+    from bcipress.evaluation.run import Outcome
 
 T = TypeVar("T")
 CHANGES = {

@@ -9,8 +9,8 @@ from copy import deepcopy
 
 import numpy as np
 
-from bcipress.evaluation.deep.settings import Adapt
-from bcipress.evaluation.fitting.problem import Problem
+from bcipress.evaluation.models.deep.settings import Adapt
+from bcipress.evaluation.models.interface import FoldData
 from bcipress.evaluation.signals.recording import Windows
 
 TARGETS = {"head": 20, "last_block": 4, "lora": 1.3}
@@ -27,7 +27,7 @@ def warm_up():
     """Import what both sides need, including what PyTorch leaves until the first optimiser."""
     import torch
 
-    from bcipress.evaluation.deep import runtime, training
+    from bcipress.evaluation.models.deep import runtime, training
 
     runtime.braindecode_models()
     torch.optim.AdamW(training.first_head(1, 1, 0).parameters())
@@ -45,7 +45,7 @@ def plain(rule):
 
 
 def ours(rule):
-    from bcipress.evaluation.deep.networks import _frozen
+    from bcipress.evaluation.models.deep.networks import _frozen
 
     _frozen.cache_clear()
     model = Adapt(kind="adapt", name="labram", update=rule, weights="random", device="cpu")
@@ -53,7 +53,7 @@ def ours(rule):
     frozen = model.own_features().extract(Windows(microvolts, HZ, CHANNELS))
 
     def fit(train, test, seed):
-        problem = Problem(frozen[train], labels[None, train], frozen[test], 2, seed, CHANNELS, HZ)
+        problem = FoldData(frozen[train], labels[None, train], frozen[test], 2, seed, CHANNELS, HZ)
         return np.log(model.fit_predict(problem).scores[0])
 
     return _each_fit(len(labels), fit)
@@ -92,7 +92,7 @@ def plain_fit(model, rule, channels, train, labels, test, seed, epochs=5, size=3
     import torch
     from torch import nn
 
-    from bcipress.evaluation.deep.training import ADAPTERS, batches, first_head
+    from bcipress.evaluation.models.deep.training import ADAPTERS, batches, first_head
 
     class Lora(nn.Module):
         """braindecode reads `qkv.weight` itself, so the adapter has to be a parametrisation of the weight."""

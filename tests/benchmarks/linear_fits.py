@@ -31,14 +31,14 @@ def fit_all(solver, features, labels, person):
 
 
 def _ours(solver, folds):
-    from bcipress.evaluation.fitting.models import Logistic, Ridge
-    from bcipress.evaluation.fitting.problem import Problem
-    from bcipress.evaluation.workshop import Workshop
+    from bcipress.evaluation.models.built_in import Logistic, Ridge
+    from bcipress.evaluation.models.interface import FoldData
+    from bcipress.evaluation.runtime.executor import Executor
 
     model = Ridge(kind="ridge") if solver == "ridge" else Logistic(kind="logistic", balanced=True)
-    problems = [Problem(train, labels, test, int(labels.max()) + 1) for train, labels, test in folds]
+    problems = [FoldData(train, labels, test, int(labels.max()) + 1) for train, labels, test in folds]
     tasks = enumerate(partial(model.fit_predict, problem) for problem in problems)
-    fits = dict(Workshop(cache=None).run(tasks, len(problems), "Fitting", threads=True))
+    fits = dict(Executor(cache=None).run(tasks, len(problems), "Fitting", threads=True))
     return [fits[number].scores for number in range(len(problems))]
 
 

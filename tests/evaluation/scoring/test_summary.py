@@ -1,32 +1,39 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from bcipress.errors import InputError
+from bcipress.evaluation.core.contrasts import Comparison
+from bcipress.evaluation.core.predictions import LabelSets
 from bcipress.evaluation.scoring import intervals
-from bcipress.evaluation.scoring.contrasts import Comparison
-from bcipress.evaluation.scoring.records import Scores
+from bcipress.evaluation.scoring.scores import GroupScores, Scores
+from bcipress.evaluation.scoring.settings import Scoring
 from bcipress.evaluation.scoring.summary import Summary, rounded
-from bcipress.evaluation.study import Scoring
+from bcipress.release.key import Key
 
 BA = "balanced_accuracy"
-A_MINUS_B = Comparison("a_minus_b", "A minus B", ["a"], ["b"])
+A, B = Key("a"), Key("b")
+A_MINUS_B = Comparison("a_minus_b", "A minus B", [A], [B])
 
 
 def summary_of(a, b=None, metric=BA, group=None, seeds=(), **scoring):
     values = {
         key: {metric: np.atleast_2d(np.array(each, float))}
-        for key, each in [("a", a), ("b", b)]
+        for key, each in [(A, a), (B, b)]
         if each is not None
     }
-    people = [str(number) for number in range(values["a"][metric].shape[1])]
-    return Summary(Scores(people, values, {"a": seeds}, group), Scoring(**scoring), "people")
+    people = [str(number) for number in range(values[A][metric].shape[1])]
+    sets = {A: LabelSets(seeds, len(values[A][metric]) - (len(seeds) or 1)), B: LabelSets()}
+    kind = Scores if group is None else partial(GroupScores, group=group)
+    return Summary(kind(people, values, sets, Scoring(**scoring)), "people")
 
 
 @pytest.mark.parametrize("people", [5, 8, 20])
 def test_the_default_interval_covers_at_least_93_percent(people):
     cohorts = np.random.default_rng(people).normal(0.65, 0.08, (2000, people))
-    bounds = np.array([summary_of(scores).estimate("a", BA).interval_95 for scores in cohorts])
+    bounds = np.array([summary_of(scores).estimate(A, BA).interval_95 for scores in cohorts])
     assert 0.93 <= np.mean((bounds[:, 0] <= 0.65) & (bounds[:, 1] >= 0.65)) <= 0.97
 
 
@@ -46,7 +53,7 @@ def test_the_interval_for_groups_covers_with_few_people(sizes, recalls):
     group, covered = np.repeat([0, 1], sizes), 0
     for right in np.ndindex(sizes[0] + 1, sizes[1] + 1):
         correct = np.concatenate([np.arange(size) < count for size, count in zip(sizes, right, strict=True)])
-        low, high = summary_of(correct, group=group).estimate("a", BA).interval_95
+        low, high = summary_of(correct, group=group).estimate(A, BA).interval_95
         covered += stats.binom.pmf(right, sizes, recalls).prod() * (low <= np.mean(recalls) <= high)
     assert covered > 0.89
 
@@ -66,16 +73,16 @@ def test_wilson_is_scipys(right, n):
 
 def test_student_is_scipys_and_is_clipped():
     scores = [0.6, 0.7, 0.65, 0.9, 0.55]
-    assert summary_of(scores).estimate("a", BA).interval_95 == pytest.approx(
+    assert summary_of(scores).estimate(A, BA).interval_95 == pytest.approx(
         stats.ttest_1samp(scores, 0).confidence_interval(), abs=1e-6
     )
-    assert summary_of([1, 1, 1, 1, 0.5]).estimate("a", BA).interval_95[1] == 1
+    assert summary_of([1, 1, 1, 1, 0.5]).estimate(A, BA).interval_95[1] == 1
 
 
 def test_the_percentile_interval_is_scipys_within_resampling_error():
     scores = np.random.default_rng(0).uniform(0.4, 0.9, 20)
     expected = stats.bootstrap([scores], np.mean, method="percentile", rng=1).confidence_interval
-    assert summary_of(scores, interval="percentile").estimate("a", BA).interval_95 == pytest.approx(
+    assert summary_of(scores, interval="percentile").estimate(A, BA).interval_95 == pytest.approx(
         expected, abs=0.003
     )
 
@@ -83,7 +90,7 @@ def test_the_percentile_interval_is_scipys_within_resampling_error():
 @pytest.mark.parametrize("people", [2, 3, 4])
 def test_two_to_four_people_get_means_alone(people):
     summary = summary_of(np.linspace(0.5, 0.9, people), [0.5] * people)
-    estimate, contrast = summary.estimate("a", BA), summary.contrast(A_MINUS_B, BA)
+    estimate, contrast = summary.estimate(A, BA), summary.contrast(A_MINUS_B, BA)
     assert (estimate.mean, estimate.interval_95) == (0.7, None)
     assert (contrast.mean_change, contrast.interval_95, contrast.helped) == (0.2, None, None)
     assert summary.uncertainty().method == "none"
@@ -91,10 +98,10 @@ def test_two_to_four_people_get_means_alone(people):
 
 def test_a_bootstrap_bound_that_is_one_persons_score_is_withheld():
     summary = summary_of([0.25, 0.25, 0.25, 0.25, 0.2], [0.25] * 5, interval="percentile")
-    for entry in (summary.estimate("a", BA), summary.contrast(A_MINUS_B, BA)):
+    for entry in (summary.estimate(A, BA), summary.contrast(A_MINUS_B, BA)):
         assert entry.interval_95 is None
         assert "one person" in entry.no_interval_reason
-    assert summary.estimate("b", BA).interval_95 == (0.25, 0.25)
+    assert summary.estimate(B, BA).interval_95 == (0.25, 0.25)
 
 
 @pytest.mark.parametrize("interval", ["t", "percentile"])
@@ -111,7 +118,7 @@ def test_a_lower_error_counts_as_helped():
 
 def test_seeds_are_averaged_within_a_person_and_shuffles_are_kept_apart():
     first, second = [0.5, 0.6, 0.7, 0.8, 0.9], [0.9, 0.8, 0.7, 0.6, 0.5]
-    estimate = summary_of([first, second, [0.4] * 5, [0.5] * 5], seeds=(7, 8)).estimate("a", BA)
+    estimate = summary_of([first, second, [0.4] * 5, [0.5] * 5], seeds=(7, 8)).estimate(A, BA)
     assert estimate.interval_95 == (0.7, 0.7)
     assert [(each.seed, each.mean) for each in estimate.per_seed_means] == [(7, 0.7), (8, 0.7)]
     assert tuple(estimate.shuffles.model_dump().values()) == (2, 0.45, 0.4, 0.5)
@@ -123,4 +130,4 @@ def test_a_tiny_error_keeps_its_digits():
 
 def test_too_much_resampling_is_refused():
     with pytest.raises(InputError, match="past the limit"):
-        summary_of(np.linspace(0, 1, 200), interval="percentile", draws=1_000_000).estimate("a", BA)
+        summary_of(np.linspace(0, 1, 200), interval="percentile", draws=1_000_000).estimate(A, BA)

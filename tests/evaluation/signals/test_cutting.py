@@ -49,7 +49,7 @@ def test_windows_follow_one_another_within_a_span():
 def test_windows_tile_each_event():
     kept, windows = trials_of(recording_of(CLOCK, [2, 10, 16], duration=[2.5, 3.0, 0.5]), length=1)
     assert [window[0, 0] for window in windows] == [200, 300, 1000, 1100, 1200]
-    assert kept.table["_label"].to_list() == list("aabbb")
+    assert kept.rows.columns["event"].to_list() == list("aabbb")
     assert kept.exclusions == {"events shorter than one window": 1}
 
 
@@ -68,7 +68,7 @@ def test_whatever_is_left_out_is_counted_once():
     warm_up = {"kind": "filter", "lowpass": 45, "causal": True, "warm_up": 1}
     kept, windows = trials_of(recording, [warm_up], window=[0, 1], classes={"A": "a", "B": "b"}, reject=300)
 
-    assert kept.table["onset"].to_list() == [9, 11, 17]
+    assert kept.rows.columns["onset"].to_list() == [9, 11, 17]
     assert np.isfinite(windows).all()
     assert kept.exclusions == {
         "events with no label": 1,
@@ -132,7 +132,7 @@ def test_masks_look_at_the_samples_before_any_filter():
         (["non_finite", "rail"], [2, 1, 1, 2]),
     ]:
         kept, windows = trials_of(recording, [{"kind": "filter", "band": [1, 30]}], window=[0, 1], mask=rules)
-        assert kept.table["_available"].to_list() == available
+        assert kept.rows.mask_counts["Available"].to_list() == available
         assert np.isfinite(windows).all()
     with pytest.raises(InputError, match="no digital limits"):
         trials_of(replace(recording, rails=None), window=[0, 1], mask="rail")

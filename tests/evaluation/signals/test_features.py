@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.signal import welch
 
 from bcipress import InputError
+from bcipress.evaluation.core.trial_set import TrialRows
 from bcipress.evaluation.signals.features import Columns
 from bcipress.evaluation.signals.recording import Windows
 from bcipress.evaluation.signals.spectra import BandPower, Spectrum
@@ -60,6 +61,9 @@ def test_a_spectrum_that_the_trials_cannot_give_is_refused(settings, message):
 
 def test_columns_are_numbers_or_categories_and_never_a_guess():
     table = pl.DataFrame({"run": ["04", "8"], "side": ["right", "left"], "mixed": ["1", "n/a"]})
-    assert Columns(kind="columns", names=["run", "side"]).tabulate(table).tolist() == [[4, 0, 1], [8, 1, 0]]
+    assert Columns(kind="columns", names=["run", "side"]).tabulate(TrialRows.of(table)).tolist() == [
+        [4, 0, 1],
+        [8, 1, 0],
+    ]
     with pytest.raises(InputError, match="holds numbers and also 'n/a'"):
-        Columns(kind="columns", names=["mixed"]).tabulate(table)
+        Columns(kind="columns", names=["mixed"]).tabulate(TrialRows.of(table))

@@ -3,9 +3,11 @@
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from bcipress.evaluation.arrays import Floats, Ints
+from bcipress.errors import InputError
+from bcipress.evaluation.core.arrays import Floats, Ints
 
 Bounds = tuple[float, float]
+MAX_RESAMPLED = 100_000_000
 Z = float(ndtri(0.975))
 
 
@@ -15,6 +17,10 @@ def student(values: Floats) -> Bounds:
 
 
 def bootstrap_draws(people: int, draws: int, seed: int) -> Ints:
+    if people * draws > MAX_RESAMPLED:
+        raise InputError(
+            f"{draws:,} draws of {people:,} people is past the limit of {MAX_RESAMPLED:,} in all."
+        )
     # Resample people, not trials: one person's trials are alike, so they would give too narrow an interval.
     return np.random.default_rng(seed).integers(people, size=(draws, people))
 

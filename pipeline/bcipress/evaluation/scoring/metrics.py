@@ -10,8 +10,8 @@ from typing import Literal
 
 import numpy as np
 
-from bcipress.evaluation.arrays import Floats, Ints, Labels
-from bcipress.evaluation.scoring.records import Truth
+from bcipress.evaluation.core.arrays import Floats, Ints, Labels
+from bcipress.evaluation.core.trial_set import Truth
 
 
 def _counts(truth: Ints, predicted: Ints, classes: int) -> tuple[Floats, Ints, Ints]:
@@ -119,5 +119,5 @@ def metric_problems(metrics: list[str], truth: Truth) -> Iterator[str]:
             yield f"top3_accuracy is always 100% with {len(truth.classes)} classes."
         elif metric == "mae" and len(truth.targets) > 1:
             yield "mae scores one target. For several, use equal_axis_mae."
-        elif truth.group is not None and metric not in FOR_GROUPS:
+        elif truth.one_label_each and metric not in FOR_GROUPS:
             yield f"with one label a person, {metric} is not offered. Choose from: {', '.join(FOR_GROUPS)}."

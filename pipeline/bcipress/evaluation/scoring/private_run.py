@@ -11,9 +11,12 @@ import numpy as np
 import polars as pl
 
 from bcipress.errors import AuditError
-from bcipress.evaluation.arrays import Labels
-from bcipress.evaluation.scoring.records import Predictions, Scores, Truth
+from bcipress.evaluation.core.arrays import Labels
+from bcipress.evaluation.core.predictions import LabelSets, Predictions
+from bcipress.evaluation.core.trial_set import TrialSet, Truth
+from bcipress.evaluation.scoring.scores import Scores
 from bcipress.files import private_folder, sha256_of
+from bcipress.release.key import Key
 from bcipress.release.model import Training
 
 SEAL, SEALED = "seal.json", "sealed.npz"
@@ -64,25 +67,23 @@ class PrivateRun:
             arrays |= {
                 f"{name}{index}": getattr(each, name) for name in ARRAYS if getattr(each, name) is not None
             }
-            fact = {name: value for name, value in vars(each).items() if name not in ARRAYS}
+            fact = {name: value for name, value in vars(each).items() if name not in (*ARRAYS, "sets")}
+            fact |= {"key": str(each.key), "seeds": each.sets.seeds}
             facts.append(fact | {"training": each.training and each.training.model_dump()})
         np.savez(self.folder / SEALED, allow_pickle=False, facts=json.dumps(facts), **arrays)
         self._add_to_seal(SEALED)
 
     def unseal(self) -> list[Predictions]:
         self.verify(SEALED)
+        unsealed = []
         with np.load(self.folder / SEALED) as arrays:
-            return [
-                Predictions(
-                    **{name: arrays.get(f"{name}{index}") for name in ARRAYS},
-                    **fact
-                    | {
-                        "seeds": tuple(fact["seeds"]),
-                        "training": fact["training"] and Training(**fact["training"]),
-                    },
-                )
-                for index, fact in enumerate(json.loads(arrays["facts"].item()))
-            ]
+            for index, fact in enumerate(json.loads(arrays["facts"].item())):
+                fact |= {name: arrays.get(f"{name}{index}") for name in ARRAYS}
+                seeds, training = tuple(fact.pop("seeds")), fact["training"] and Training(**fact["training"])
+                sets = LabelSets(seeds, len(fact["predicted"]) - (len(seeds) or 1))
+                fact |= {"key": Key.parse(fact["key"]), "sets": sets, "training": training}
+                unsealed.append(Predictions(**fact))
+        return unsealed
 
     def write(self, name: str, table: pl.DataFrame) -> None:
         table.write_csv(self.folder / name)
@@ -94,9 +95,8 @@ class PrivateRun:
         (self.folder / SEAL).write_text(json.dumps(seal, indent=2) + "\n", encoding="utf-8")
 
 
-def _naming(key: str, seed: object) -> dict[str, pl.Expr]:
-    arm, _, condition = key.partition("@")
-    named = {"arm": arm, "condition": condition or None, "seed": None if seed is None else str(seed)}
+def _naming(key: Key, seed: object) -> dict[str, pl.Expr]:
+    named = {"arm": key.arm, "condition": key.condition, "seed": None if seed is None else str(seed)}
     return {name: pl.lit(value, pl.String) for name, value in named.items()}
 
 
@@ -106,7 +106,7 @@ def _without_empty(table: pl.DataFrame) -> pl.DataFrame:
 
 def trial_rows(truth: Truth, predictions: Predictions, label_set: int, seed: object) -> pl.DataFrame:
     """Set one label set's predictions beside the truth, in the columns that `[predictions]` reads."""
-    true, predicted = truth.values[predictions.rows], predictions.predicted[label_set]
+    true, predicted = truth.labels[predictions.rows], predictions.predicted[label_set]
     columns: dict[str, object] = {"fold": predictions.folds + 1}
     if truth.classes:
         names = pl.Series(truth.classes, dtype=pl.Enum(truth.classes))
@@ -117,7 +117,7 @@ def trial_rows(truth: Truth, predictions: Predictions, label_set: int, seed: obj
     for number, name in enumerate(truth.targets):
         columns |= {f"truth_{name}": true[:, number], f"predicted_{name}": predicted[:, number]}
     return (
-        truth.trials[predictions.rows]
+        truth.ids[predictions.rows]
         .with_columns(**_naming(predictions.key, seed))
         .hstack(pl.DataFrame(columns))
     )
@@ -127,7 +127,7 @@ def predictions_table(truth: Truth, predictions: list[Predictions]) -> pl.DataFr
     parts = [
         trial_rows(truth, each, label_set, seed)
         for each in predictions
-        for label_set, seed in enumerate(each.seeds or [None])
+        for label_set, seed in enumerate(each.sets.seeds or [None])
     ]
     return _without_empty(pl.concat(parts, how="diagonal"))
 
@@ -142,7 +142,13 @@ def scores_table(by_result: dict[str, Scores]) -> pl.DataFrame:
         for result, scores in by_result.items()
         for key, by_metric in scores.values.items()
         for metric, values in by_metric.items()
-        for label_set, seed in enumerate(scores.seeds.get(key) or [None])
-        if scores.group is None or metric != "auroc"
+        for label_set, seed in enumerate(scores.sets[key].seeds or [None])
+        if scores.is_per_person(metric)
     ]
     return _without_empty(pl.concat(parts)) if parts else pl.DataFrame({"person": []})
+
+
+def trials_table(trials: TrialSet) -> pl.DataFrame:
+    """Let the researcher trace a trial's number back to its file and event."""
+    theirs = trials.columns.drop("person").rename(lambda name: "source_" * (name in ("trial", "file")) + name)
+    return trials.ids.select("person", "trial", file=trials.file).hstack(theirs)

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from bcipress.errors import InputError
-from bcipress.evaluation.arrays import Bools, Floats, Ints
+from bcipress.evaluation.core.arrays import Bools, Floats, Ints
+from bcipress.evaluation.core.trial_set import TrialRows
 from bcipress.evaluation.signals.recording import Recording, Windows
 from bcipress.evaluation.signals.steps import RecordingStep, apply_steps, cropped, warm_up_of
 from bcipress.evaluation.signals.trials import MaskRule, TrialList, Trials
@@ -19,17 +20,13 @@ from bcipress.evaluation.signals.trials import MaskRule, TrialList, Trials
 class Cut:
     """What is kept of one recording besides its features."""
 
-    table: pl.DataFrame
-    """Beyond `TrialList`'s: `_start` and `_stop` in seconds, `_signature`, and counts of channels:
-    `_available`, and `_flag <rule>` for each rule of the mask.
-    """
+    rows: TrialRows
     exclusions: Counter[str]
     labels_seen: set[str]
     channels: tuple[str, ...]
     hz: float
     samples: set[int]
     """The lengths of its processed windows."""
-    signature: str | None
 
 
 def cut(
@@ -46,7 +43,7 @@ def cut(
     else:
         pairs = _from_trials(recording, listed, trials)
 
-    batches, rows = [], []
+    batches, marks, counts, faults = [], [], [], []
     for raw, windows in pairs:
         broken = _broken_rules(raw, recording.rails, trials.mask)
         available = ~np.any([np.zeros(raw.shape[:2], bool), *broken.values()], axis=0)
@@ -57,20 +54,20 @@ def cut(
         if kept.any():
             signals = windows.signals if kept.all() else windows.signals[kept]
             batches.append(replace(windows, signals=signals, available=available[kept]))
-        columns = {"_damaged": damaged, "_loud": loud, "_available": available.sum(-1)}
-        columns |= {f"_flag {rule}": flagged.sum(-1) for rule, flagged in broken.items()}
-        rows.append(pl.DataFrame({**columns, "_signature": pl.Series(signatures(raw), dtype=pl.String)}))
-    if rows:
-        listed.table = listed.table.hstack(pl.concat(rows))
-        listed.leave_out(listed.table["_damaged"], "windows with non-finite samples")
-        listed.leave_out(listed.table["_loud"], f"windows over {trials.reject or 0:g} µV peak to peak")
-    hz = batches[0].hz if batches else recording.hz
-    whole = signatures(recording.signals[None])[0] if recording.signals.ndim == 2 else None
-    samples = {batch.signals.shape[-1] for batch in batches}
-    kept_of_it = Cut(
-        listed.table, listed.exclusions, listed.labels_seen, recording.channels, hz, samples, whole
-    )
-    return kept_of_it, batches
+        counts.append(
+            pl.DataFrame({name: each.sum(-1) for name, each in {"Available": available, **broken}.items()})
+        )
+        marks += signatures(raw)
+        faults.append((damaged, loud))
+    if pairs:
+        whole = signatures(recording.signals[None])[0] if recording.signals.ndim == 2 else None
+        listed.update(signature=pl.Series(marks, dtype=pl.String), mask_counts=pl.concat(counts))
+        listed.update(file_signature=pl.repeat(whole, len(marks), dtype=pl.String, eager=True))
+        damaged, loud = map(np.concatenate, zip(*faults, strict=True))
+        listed.leave_out(damaged, "windows with non-finite samples")
+        listed.leave_out(loud[~damaged], f"windows over {trials.reject or 0:g} µV peak to peak")
+    hz, samples = batches[0].hz if batches else recording.hz, {batch.signals.shape[-1] for batch in batches}
+    return Cut(listed.rows, listed.exclusions, listed.labels_seen, recording.channels, hz, samples), batches
 
 
 def signatures(windows: Floats) -> list[str | None]:
@@ -105,20 +102,20 @@ def _from_continuous(
         & (stops <= whole.signals.shape[-1])
         & (raw_stops <= raw.shape[-1])
     )
-    listed.table = listed.table.with_columns(_start=raw_starts / raw_hz, _stop=raw_stops / raw_hz)
-    listed.leave_out(pl.Series(~fits), "windows that do not fit in the recording")
-
-    start, stop, half_sample = pl.col("_start"), pl.col("_stop"), 0.5 / raw_hz
-    if trials.span:
-        outside = (start < trials.span[0] - half_sample) | (stop > trials.span[1] + 3 * half_sample)
-        listed.leave_out(outside, "windows outside the span")
-    listed.leave_out(start < warm_up_of(steps) - 1e-9, "windows within the filter’s warm-up")
-    for time in recording.boundaries:
-        listed.leave_out(
-            (start < time - half_sample) & (stop > time + half_sample), "windows across a boundary"
-        )
-    for low, high in recording.bad_spans:
-        listed.leave_out((start < high - 1e-9) & (stop > low + 1e-9), "windows that touch a bad span")
+    start, stop, half_sample = raw_starts / raw_hz, raw_stops / raw_hz, 0.5 / raw_hz
+    listed.update(start=start, stop=stop)
+    first, last = trials.span or (-np.inf, np.inf)
+    breaks, bad = np.reshape(recording.boundaries, (-1, 1)), np.reshape(recording.bad_spans, (-1, 2, 1))
+    kept = np.ones(len(start), dtype=bool)
+    for reason, unwanted in {
+        "that do not fit in the recording": ~fits,
+        "outside the span": (start < first - half_sample) | (stop > last + 3 * half_sample),
+        "within the filter’s warm-up": start < warm_up_of(steps) - 1e-9,
+        "across a boundary": ((start < breaks - half_sample) & (stop > breaks + half_sample)).any(0),
+        "that touch a bad span": ((start < bad[:, 1] - 1e-9) & (stop > bad[:, 0] + 1e-9)).any(0),
+    }.items():
+        listed.leave_out(unwanted[kept], f"windows {reason}")
+        kept &= ~unwanted
 
     (starts, stops), (raw_starts, raw_stops) = bounds(whole.hz), bounds(raw_hz)
     changes = np.flatnonzero((np.diff(stops - starts) != 0) | (np.diff(raw_stops - raw_starts) != 0)) + 1
@@ -135,13 +132,11 @@ def _slices(signals: Floats, starts: Ints, stops: Ints) -> Floats:
 
 
 def _from_trials(recording: Recording, listed: TrialList, trials: Trials) -> list[tuple[Floats, Windows]]:
-    signals = recording.signals[listed.table["_segment"].to_numpy()]
+    signals = recording.signals[listed.rows.event]
     windows = Windows(signals, recording.hz, recording.channels, recording.start)
     windows = cropped(windows, trials.window) if trials.window else windows
-    start = pl.col("onset") + windows.start
-    listed.table = listed.table.with_columns(
-        _start=start, _stop=start + windows.signals.shape[-1] / windows.hz
-    )
+    start = listed.table["onset"].to_numpy() + windows.start
+    listed.update(start=start, stop=start + windows.signals.shape[-1] / windows.hz)
     return [(windows.signals, replace(windows, signals=_bridged(windows.signals)))] if len(signals) else []
 
 

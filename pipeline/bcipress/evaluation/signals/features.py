@@ -7,10 +7,12 @@ import polars as pl
 from pydantic import Field
 
 from bcipress.errors import InputError
-from bcipress.evaluation.arrays import Floats
-from bcipress.evaluation.names import numbered_values
+from bcipress.evaluation.core.arrays import Floats
+from bcipress.evaluation.core.component import Component, built_in
+from bcipress.evaluation.core.names import numbered_values
+from bcipress.evaluation.core.setting_types import OneOrMore
+from bcipress.evaluation.core.trial_set import TrialRows
 from bcipress.evaluation.signals.recording import Windows
-from bcipress.evaluation.vocabulary import Component, OneOrMore
 from bcipress.release.model import Method
 
 
@@ -36,7 +38,7 @@ class TableFeature(Component):
     def columns(self) -> list[str]:
         raise NotImplementedError
 
-    def tabulate(self, table: pl.DataFrame) -> Floats:
+    def tabulate(self, trials: TrialRows) -> Floats:
         raise NotImplementedError
 
 
@@ -119,8 +121,8 @@ class Columns(TableFeature):
     def columns(self) -> list[str]:
         return list(dict.fromkeys(self.names + self.categorical))
 
-    def tabulate(self, table: pl.DataFrame) -> Floats:
-        return np.column_stack([self._values(table[name]) for name in self.columns()])
+    def tabulate(self, trials: TrialRows) -> Floats:
+        return np.column_stack([self._values(trials.columns[name]) for name in self.columns()])
 
     def _values(self, column: pl.Series) -> Floats:
         numbers = column.cast(pl.Float64, strict=False).to_numpy()
@@ -144,16 +146,10 @@ class Time(TableFeature):
     def columns(self) -> list[str]:
         return ["onset"]
 
-    def tabulate(self, table: pl.DataFrame) -> Floats:
+    def tabulate(self, trials: TrialRows) -> Floats:
         # Trials that come already cut may have an order and no onset.
-        onset = table["onset"].fill_null(0).to_numpy()
-        return np.column_stack(
-            [onset, np.log1p(np.maximum(onset, 0)), table["_position"], table["_progress"]]
-        )
+        onset = trials.columns["onset"].fill_null(0).to_numpy()
+        return np.column_stack([onset, np.log1p(np.maximum(onset, 0)), trials.position, trials.progress])
 
     def describe(self) -> str:
         return "elapsed time and trial order"
-
-
-def built_in(method_id: str, name: str, description: str) -> dict[str, Method]:
-    return {method_id: Method(name=name, description=description, code_license="MIT")}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from bcipress.evaluation.arrays import Bools, Floats
+from bcipress.evaluation.core.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)

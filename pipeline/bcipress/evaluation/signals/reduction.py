@@ -7,15 +7,15 @@ from functools import cached_property, partial
 import numpy as np
 
 from bcipress.errors import InputError, raise_any, suggest
-from bcipress.evaluation.arrays import Floats
-from bcipress.evaluation.cache import identity_of, key_of
-from bcipress.evaluation.names import channel_key
+from bcipress.evaluation.core.arrays import Floats
+from bcipress.evaluation.core.names import channel_key
+from bcipress.evaluation.runtime.cache import identity_of, key_of
+from bcipress.evaluation.runtime.executor import Executor
 from bcipress.evaluation.signals.cutting import Cut, cut
 from bcipress.evaluation.signals.features import SignalFeature
 from bcipress.evaluation.signals.recording import Entry, Windows
 from bcipress.evaluation.signals.steps import RecordingStep, Step, apply_steps
 from bcipress.evaluation.signals.trials import Trials
-from bcipress.evaluation.workshop import Workshop
 
 MOST_PROBLEMS = 20
 
@@ -67,10 +67,11 @@ class Request:
 @dataclass(frozen=True)
 class Reduced:
     entry: Entry
-    key: str
     cut: Cut
     features: dict[str, Floats]
     """By request key."""
+    hashes: dict[str, str]
+    """Of the features' values, so that fits are kept for as long as those are the same."""
 
 
 @dataclass(frozen=True)
@@ -78,16 +79,16 @@ class Reduction:
     """How every recording of a study is treated."""
 
     reading_key: str
+    """It covers the source's settings and its code."""
     steps: list[RecordingStep]
     trials: Trials
 
-    def run(self, entries: list[Entry], requests: list[Request], workshop: Workshop) -> list[Reduced]:
-        keys = [key_of(entry.fingerprint, sorted(entry.fields.items()), self) for entry in entries]
-        cuts = [workshop.cache.get(key) for key in keys]
-        features = [
-            {request.key: workshop.cache.get(key_of(key, request.key)) for request in requests}
-            for key in keys
-        ]
+    def run(self, entries: list[Entry], requests: list[Request], executor: Executor) -> list[Reduced]:
+        cache, code = executor.cache, executor.cache.code_of(self)
+        keys = [key_of(entry.fingerprint, sorted(entry.fields.items()), self, code) for entry in entries]
+        coded = {request.key: key_of(request.key, cache.code_of(request.feature)) for request in requests}
+        cuts = [cache.get(key) for key in keys]
+        features = [{name: cache.get(key_of(key, coded[name])) for name in coded} for key in keys]
 
         tasks = []
         for index, entry in enumerate(entries):
@@ -96,21 +97,22 @@ class Reduction:
                 tasks.append((index, partial(self._reduce, entry, needed)))
 
         problems: dict[int, InputError] = {}
-        for index, outcome in workshop.run(tasks, len(tasks), "Reading recordings", threads=True):
+        for index, outcome in executor.run(tasks, len(tasks), "Reading recordings", threads=True):
             if isinstance(outcome, InputError):
                 problems[index] = outcome
                 continue
             cuts[index], fresh = outcome
             features[index] |= fresh
-            workshop.cache.put(keys[index], cuts[index])
-            for request_key, values in fresh.items():
-                workshop.cache.put(key_of(keys[index], request_key), values)
+            cache.put(keys[index], cuts[index])
+            for name in fresh:
+                cache.put(key_of(keys[index], coded[name]), fresh[name])
         raise_any(_once_each(problems, entries))
-        return list(map(Reduced, entries, keys, cuts, features))
+        values, hashes = ([{name: own[name][part] for name in own} for own in features] for part in (0, 1))
+        return list(map(Reduced, entries, cuts, values, hashes))
 
     def _reduce(
         self, entry: Entry, requests: dict[str, Request]
-    ) -> tuple[Cut, dict[str, Floats]] | InputError:
+    ) -> tuple[Cut, dict[str, tuple[Floats, str]]] | InputError:
         """Return a mistake rather than raise it, so that every bad file is reported in one go."""
         try:
             summary, batches = cut(entry.read(), entry.fields, self.trials, self.steps)
@@ -124,7 +126,7 @@ class Reduction:
                     raise InputError(f"some values are not finite: {request.feature.describe()}.")
         except InputError as error:
             return error
-        return summary, features
+        return summary, {key: (values, key_of(values)) for key, values in features.items()}
 
 
 def unequal_lengths(feature: SignalFeature) -> str:

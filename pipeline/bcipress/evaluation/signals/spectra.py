@@ -8,10 +8,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field, model_validator
 
 from bcipress.errors import InputError
-from bcipress.evaluation.arrays import Floats
-from bcipress.evaluation.signals.features import PerChannel, built_in
+from bcipress.evaluation.core.arrays import Floats
+from bcipress.evaluation.core.component import built_in
+from bcipress.evaluation.core.setting_types import Positive, Span
+from bcipress.evaluation.signals.features import PerChannel
 from bcipress.evaluation.signals.recording import Windows
-from bcipress.evaluation.vocabulary import Positive, Span
 from bcipress.release.model import Method
 
 # A bin meant to lie on a band's edge may be computed as 12.999999999999998.

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from bcipress.errors import InputError
-from bcipress.evaluation.arrays import Floats
+from bcipress.evaluation.core.arrays import Floats
+from bcipress.evaluation.core.setting_types import Positive, Span
 from bcipress.evaluation.signals.recording import Windows
-from bcipress.evaluation.vocabulary import Positive, Span
 from bcipress.settings import Settings
 
 

@@ -1,13 +1,15 @@
 """All recordings' trials as one table."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from bcipress.errors import InputError, some
-from bcipress.evaluation.names import channel_key, naturally_sorted, numbered
-from bcipress.evaluation.scoring.records import Truth
+from bcipress.evaluation.core.arrays import combined
+from bcipress.evaluation.core.names import channel_key, naturally_sorted, numbered
+from bcipress.evaluation.core.trial_set import TrialSet
 from bcipress.evaluation.signals.reduction import Reduced, Request, unequal_lengths
 from bcipress.evaluation.signals.trials import Trials
 
@@ -39,37 +41,33 @@ def disagreements(recordings: list[Reduced], requests: list[Request]) -> Iterato
                 return
 
 
-def join_tables(recordings: list[Reduced]) -> pl.DataFrame:
-    tables = [
-        recording.cut.table.with_columns(
-            _file=pl.lit(recording.entry.name),
-            _whole=pl.lit(recording.cut.signature, pl.String),
-            _entry=number,
-        )
-        for number, recording in enumerate(recordings)
-    ]
-    table = pl.concat(tables, how="diagonal_relaxed").with_row_index("_row")
-    if (nameless := table.filter(pl.col("person").fill_null("") == "")).height:
-        raise InputError(f"{nameless['_file'][0]}: a trial has no person.")
-    recording = pl.struct("_entry", "_clock").rank("dense").cast(pl.Int64) - 1
-    defaults = {"position": pl.col("_position"), "progress": pl.col("_progress")}
-    defaults["recording"] = recording.cast(pl.String)
-    return table.with_columns(
-        _recording=recording,
-        _trial=(pl.int_range(pl.len()).over("person") + 1).cast(pl.String),
-        **{name: values for name, values in defaults.items() if name not in table.columns},
+def join_trials(recordings: list[Reduced], trials: Trials) -> TrialSet:
+    parts = [recording.cut.rows for recording in recordings]
+    joined: dict[str, Any] = {}
+    for name in vars(parts[0]):
+        own = [getattr(part, name) for part in parts]
+        how: Any = "diagonal_relaxed" if isinstance(own[0], pl.DataFrame) else "vertical"
+        joined[name] = np.concatenate(own) if isinstance(own[0], np.ndarray) else pl.concat(own, how=how)
+    number = np.repeat(np.arange(len(parts)), [part.columns.height for part in parts])
+    file = joined["file"] = pl.Series([recording.entry.name for recording in recordings])[number]
+    joined["recording"] = combined(number, joined["recording"])
+    joined["event"] = combined(joined["recording"], joined["event"])
+
+    defaults = [pl.Series(name, joined[name]) for name in ("position", "progress")]
+    defaults.append(pl.Series("recording", joined["recording"]).cast(pl.String))
+    table = joined["columns"] = joined["columns"].with_columns(
+        each for each in defaults if each.name not in joined["columns"]
     )
-
-
-def truth_of(table: pl.DataFrame, trials: Trials) -> Truth:
-    named = table.select("person", pl.col("_trial").alias("trial"), pl.col("^session$"))
+    if (nameless := table["person"].fill_null("") == "").any():
+        raise InputError(f"{file.filter(nameless)[0]}: a trial has no person.")
+    trial = (pl.int_range(pl.len()).over("person") + 1).cast(pl.String)
+    ids = table.select("person", trial.alias("trial"), pl.col("^session$"))
     if trials.label:
-        classes = tuple(trials.classes or naturally_sorted(table["_label"]))
-        return Truth(named, numbered(table["_label"], classes), classes)
+        names = trials.class_names(table)
+        classes = tuple(trials.classes or naturally_sorted(names.unique()))
+        return TrialSet(ids, numbered(names, classes), classes, **joined)
     values = table.select(pl.col(trials.targets).cast(pl.Float64, strict=False)).to_numpy()
     if (bad := np.argwhere(~np.isfinite(values))).size:
         row, target = int(bad[0, 0]), trials.targets[bad[0, 1]]
-        raise InputError(
-            f"{table['_file'][row]}: the target {target!r} is {table[target][row]!r}, which is no number."
-        )
-    return Truth(named, values, targets=tuple(trials.targets))
+        raise InputError(f"{file[row]}: the target {target!r} is {table[target][row]!r}, which is no number.")
+    return TrialSet(ids, values, targets=tuple(trials.targets), **joined)

@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Literal, Self
+from dataclasses import replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
 from pydantic import SerializationInfo, field_serializer, model_validator
 
 from bcipress.errors import InputError, suggest
-from bcipress.evaluation.names import numbered_rows, plain_label, plain_labels
-from bcipress.evaluation.signals.recording import Recording
-from bcipress.evaluation.signals.steps import Step
-from bcipress.evaluation.vocabulary import (
+from bcipress.evaluation.core.arrays import Bools
+from bcipress.evaluation.core.names import numbered_rows, plain_label, plain_labels
+from bcipress.evaluation.core.setting_types import (
     WITHHELD,
     Label,
     OneOrMore,
@@ -20,8 +20,11 @@ from bcipress.evaluation.vocabulary import (
     Selection,
     Span,
     is_personal,
-    matches,
+    selected,
 )
+from bcipress.evaluation.core.trial_set import TrialRows
+from bcipress.evaluation.signals.recording import Recording
+from bcipress.evaluation.signals.steps import Step
 from bcipress.release.fields import Text
 from bcipress.settings import Settings
 
@@ -72,6 +75,12 @@ class Trials(Settings):
         """The columns that a model is to predict."""
         return [self.label] if self.label else self.targets
 
+    def class_names(self, table: pl.DataFrame) -> pl.Series:
+        """Return each trial's class, or null where its label is in none."""
+        values = plain_labels(table[self.label or ""])
+        class_of = {value: name for name, listed in self.classes.items() for value in listed}
+        return values.replace_strict(class_of, default=None, return_dtype=pl.String) if class_of else values
+
     def wants(self, fields: Mapping[str, str]) -> bool:
         """Whether a recording with these fields could hold a trial, and so is worth reading."""
         kept = dict(self.keep)
@@ -84,11 +93,7 @@ class Trials(Settings):
 
 
 class TrialList:
-    """One recording's trials as they are narrowed down.
-
-    `table` gains `_label`, `_segment` (the event that a trial was cut from), `_position`, `_progress`, and
-    `_clock`, which tells apart the recordings that one file holds.
-    """
+    """One recording's trials as they are narrowed down."""
 
     def __init__(self, recording: Recording, fields: Mapping[str, str], trials: Trials) -> None:
         self.exclusions: Counter[str] = Counter()
@@ -101,16 +106,16 @@ class TrialList:
         already_cut = recording.signals.ndim == 3
         by_event = already_cut or trials.window or not set(trials.answers) <= set(fields)
         self._noun = "trials" if already_cut else "events" if by_event else "recordings"
-        self.table = _events(recording) if by_event else _whole(recording, trials)
-        self.table = self.table.with_columns(
-            *(pl.lit(value or None, pl.String).alias(name) for name, value in fields.items()),
-            _segment=pl.int_range(pl.len()),
+        table = _events(recording) if by_event else _whole(recording, trials)
+        table = table.with_columns(
+            pl.lit(value or None, pl.String).alias(name) for name, value in fields.items()
         )
-        if self.table.is_empty() and not set(trials.answers) <= set(fields):
+        if table.is_empty() and not set(trials.answers) <= set(fields):
             raise InputError(
                 f"it has no events, and {trials.answers[0]!r} is not a field of its name. "
                 f"{suggest(trials.answers[0], fields)}"
             )
+        self.rows = TrialRows.of(table)
         self._add_neighbours(trials)
         self._label(trials)
         self._select(trials)
@@ -118,58 +123,65 @@ class TrialList:
             self._place(recording.hz, trials)
         self._number(already_cut)
 
-    def leave_out(self, unwanted: pl.Series | pl.Expr, reason: str) -> None:
-        flagged = unwanted if isinstance(unwanted, pl.Series) else self.table.select(unwanted).to_series()
+    @property
+    def table(self) -> pl.DataFrame:
+        return self.rows.columns
+
+    def leave_out(self, unwanted: Bools | pl.Expr, reason: str) -> None:
+        flagged = (
+            self.table.select(unwanted).to_series().to_numpy() if isinstance(unwanted, pl.Expr) else unwanted
+        )
         if count := int(flagged.sum()):
-            self.table = self.table.filter(~flagged)
+            self.rows = self.rows[~flagged]
             self.exclusions[reason] += count
+
+    def update(self, **fields: Any) -> None:
+        self.rows = replace(self.rows, **fields)
 
     def _require(self, column: str) -> None:
         if column not in self.table.columns:
-            known = (name for name in self.table.columns if not name.startswith("_"))
-            raise InputError(f"its trials have no column {column!r}. {suggest(column, known)}")
+            raise InputError(f"its trials have no column {column!r}. {suggest(column, self.table.columns)}")
+
+    def _sort(self) -> None:
+        self.rows = self.rows[np.argsort(self.table["onset"].fill_null(-np.inf).to_numpy(), kind="stable")]
 
     def _add_neighbours(self, trials: Trials) -> None:
         """Note beside each event the nearest of some other events, such as the movement under way."""
         for chosen, step in ((trials.preceding, 1), (trials.following, -1)):
             for column, values in chosen.items():
                 self._require("event")
-                self.table = self.table.sort("onset", maintain_order=True)
-                marked = pl.when(matches(self.table, "event", values)).then("event").shift(step)
+                self._sort()
+                marked = pl.when(pl.Series(selected(self.table, {"event": values}))).then("event").shift(step)
                 nearest = marked.fill_null(strategy="forward" if step == 1 else "backward")
-                self.table = self.table.with_columns(nearest.alias(column))
+                self.update(columns=self.table.with_columns(nearest.alias(column)))
 
     def _select(self, trials: Trials) -> None:
-        for column in ("person", *trials.keep, *trials.drop):
-            self._require(column)
-        for column, values in trials.keep.items():
-            self.leave_out(~matches(self.table, column, values), f"{self._noun} not selected by {column}")
-        for column, values in trials.drop.items():
-            self.leave_out(matches(self.table, column, values), f"{self._noun} not selected by {column}")
+        self._require("person")
+        for selection, is_kept in ((trials.keep, True), (trials.drop, False)):
+            for column, values in selection.items():
+                self._require(column)
+                unwanted = selected(self.table, {column: values}) != is_kept
+                self.leave_out(unwanted, f"{self._noun} not selected by {column}")
 
     def _label(self, trials: Trials) -> None:
         for column in trials.answers:
             self._require(column)
-            missing = pl.col(column).cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
+            text = pl.col(column).cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
+            what = "label" if trials.label else column
+            self.leave_out(text.is_in(["", "n/a", "nan"]), f"{self._noun} with no {what}")
+        if trials.label:
+            self.labels_seen = set(plain_labels(self.table[trials.label]).unique())
             self.leave_out(
-                missing.is_in(["", "n/a", "nan"]),
-                f"{self._noun} with no {'label' if trials.label else column}",
+                trials.class_names(self.table).is_null().to_numpy(), f"{self._noun} of no listed class"
             )
-        if not trials.label:
-            return
-        values = plain_labels(self.table[trials.label])
-        self.labels_seen = set(values.unique())
-        if class_of := {value: name for name, listed in trials.classes.items() for value in listed}:
-            values = values.replace_strict(class_of, default=None, return_dtype=pl.String)
-        self.table = self.table.with_columns(_label=values)
-        self.leave_out(pl.col("_label").is_null(), f"{self._noun} of no listed class")
 
     def _place(self, hz: float, trials: Trials) -> None:
         self.leave_out(pl.col("onset").is_null(), "events with no onset")
-        self.table = self.table.sort("onset", maintain_order=True)
+        self._sort()
         sample = (pl.col("onset") * hz).round()
-        answer = pl.struct(["_label"] if trials.label else trials.targets)
-        self.leave_out(answer.n_unique().over(sample) > 1, "events quarantined for contradictory labels")
+        named = self.table.with_columns(trials.class_names(self.table)) if trials.label else self.table
+        mixed = named.select(pl.struct(trials.answers).n_unique().over(sample) > 1).to_series()
+        self.leave_out(mixed.to_numpy(), "events quarantined for contradictory labels")
         self.leave_out(~sample.is_first_distinct(), "repeated events")
         if not trials.window and (self.table["duration"].fill_null(0) * hz < 2).any():
             raise InputError(
@@ -177,26 +189,25 @@ class TrialList:
             )
         if trials.length:
             stride = trials.stride or trials.length
-            counts = (
-                np.floor((self.table["duration"].to_numpy() - trials.length) / stride + 1e-9).astype(int) + 1
+            counts = np.floor((self.table["duration"].to_numpy() - trials.length) / stride + 1e-9) + 1
+            self.leave_out(counts < 1, f"{self._noun} shorter than one window")
+            repeated = np.repeat(np.arange(self.table.height), counts[counts >= 1].astype(int))
+            self.rows, turn = (
+                self.rows[repeated],
+                np.arange(len(repeated)) - np.searchsorted(repeated, repeated),
             )
-            self.leave_out(pl.Series(counts < 1), f"{self._noun} shorter than one window")
-            self.table = self.table[
-                np.repeat(np.arange(self.table.height), counts[counts >= 1])
-            ].with_columns(
-                onset=pl.col("onset") + stride * pl.int_range(pl.len()).over("_segment"),
-                duration=trials.length,
+            self.update(
+                columns=self.table.with_columns(onset=pl.col("onset") + stride * turn, duration=trials.length)
             )
 
     def _number(self, already_cut: bool) -> None:
-        # A file of cut trials may hold several people, sessions or runs, each with its own clock.
         sequence = [column for column in ("person", "session", "run") if column in self.table.columns]
-        position = (pl.int_range(pl.len()) + 1).over(sequence)
-        self.table = self.table.with_columns(
-            _position=position,
-            _progress=position / pl.len().over(sequence),
-            _clock=numbered_rows(self.table, sequence if already_cut else ["person"]),
+        places = self.table.select(
+            place=(pl.int_range(pl.len()) + 1).over(sequence), of=pl.len().over(sequence)
         )
+        position, clock = places["place"].to_numpy(), sequence if already_cut else ["person"]
+        self.update(position=position, progress=position / places["of"].to_numpy())
+        self.update(recording=numbered_rows(self.table, clock))
 
 
 def _events(recording: Recording) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+"""The types, names and array helpers that every stage shares."""

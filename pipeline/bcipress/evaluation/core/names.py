@@ -1,0 +1,54 @@
+"""How people, labels and channels are compared and ordered."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, reduce
+
+import numpy as np
+import polars as pl
+
+from bcipress.evaluation.core.arrays import Ints, combined
+
+
+def naturally_sorted(names: Iterable[str]) -> list[str]:
+    """Return the distinct names with 2 before 10, whatever order they came in."""
+
+    def key(name: str) -> tuple[list[int | str], str]:
+        parts = re.split("([0-9]+)", name)
+        return [int(part) if index % 2 else part.casefold() for index, part in enumerate(parts)], name
+
+    return sorted(set(names), key=key)
+
+
+def plain_label(value: object) -> str:
+    """Spell a label one way, so that 1, "1" and "1.0" are one label while "007" stays as it is."""
+    text = str(value).lower() if isinstance(value, bool) else str(value).strip()
+    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", text)
+
+
+def plain_labels(column: pl.Series) -> pl.Series:
+    text = column.cast(pl.String)
+    return text.replace({value: plain_label(value) for value in text.drop_nulls().unique()})
+
+
+@cache
+def channel_key(name: str) -> str:
+    """Ignore case, padding dots, an `EEG ` prefix and a `-REF` suffix."""
+    return name.strip().casefold().removeprefix("eeg ").removesuffix("-ref").strip(". ")
+
+
+def numbered(column: pl.Series, order: Sequence[str] | None = None) -> Ints:
+    """Number a column's values from 0, in the given order or else the natural one."""
+    text = column.cast(pl.String).fill_null("")
+    names = naturally_sorted(text.unique()) if order is None else list(order)
+    return text.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
+
+
+def numbered_values(column: pl.Series) -> Ints:
+    """Number a column in which files may spell one value as 1 and as 1.0. People's ids stay as they are."""
+    return numbered(column if column.name == "person" else plain_labels(column))
+
+
+def numbered_rows(table: pl.DataFrame, columns: Sequence[str]) -> Ints:
+    """Number the distinct combinations of some columns from 0, in natural order."""
+    return reduce(combined, (numbered(table[name]) for name in columns), np.zeros(table.height, np.intp))

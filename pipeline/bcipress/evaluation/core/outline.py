@@ -1,0 +1,55 @@
+"""The part of a study file that names its result's parts, whatever the source of its data."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import PrivateAttr
+
+from bcipress.evaluation.core.contrasts import ContrastSettings
+from bcipress.release.fields import Id, Text
+from bcipress.release.model import Condition, Dataset
+from bcipress.settings import Settings, SettingsFile
+
+
+class DatasetCredit(Settings, Dataset):
+    id: Id
+    simulated: bool = False
+
+
+class NamedArm(Settings):
+    id: Id
+    label: Text | None = None
+    description: Text | None = None
+    role: Literal["decoder", "control"] | None = None
+
+
+class NamedCondition(Settings):
+    id: Id
+    label: Text | None = None
+    group: Text | None = None
+    description: Text | None = None
+
+    def published(self) -> Condition:
+        named = self.model_dump(include=set(NamedCondition.model_fields))
+        return Condition.model_validate(named | {"label": self.label or self.id})
+
+
+class Outline(Settings):
+    id: Id
+    title: Text
+    unit: Text = "person"
+    dataset: DatasetCredit | None = None
+    arms: Sequence[NamedArm] = []
+    conditions: Sequence[NamedCondition] = []
+    contrasts: list[ContrastSettings] = []
+
+    _file: SettingsFile = PrivateAttr()
+
+    def at(self, *key: str | int) -> str:
+        """Return `file:line: key`, to start a message with."""
+        return self._file.at(*key)
+
+    @property
+    def people(self) -> str:
+        """What this study calls its people, in the plural."""
+        return "people" if self.unit == "person" else f"{self.unit}s"

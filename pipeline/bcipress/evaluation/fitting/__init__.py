@@ -1,1 +1,0 @@
-"""Folds, shuffles and models. Nothing here is handed a held-out label to fit with."""

@@ -1,0 +1,137 @@
+"""The built-in models: two linear ones, and controls that need no signal."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from bcipress.errors import InputError
+from bcipress.evaluation.core.arrays import Floats
+from bcipress.evaluation.core.component import built_in
+from bcipress.evaluation.core.setting_types import OneOrMore, Positive
+from bcipress.evaluation.models.interface import Fitted, FoldData, Model
+from bcipress.evaluation.models.linear import SCORE_DECIMALS, balancing_weights, narrowed, standardised
+from bcipress.evaluation.models.logistic import logistic, softmax
+from bcipress.evaluation.models.ridge import ridge
+from bcipress.evaluation.signals.features import Columns
+from bcipress.release.model import Method
+
+
+class _BuiltIn(Model):
+    thread_safe: ClassVar[bool] = True
+
+
+class _Linear(_BuiltIn):
+    balanced: bool = False
+
+    def prepared(self, fold: FoldData) -> tuple[Floats, Floats, Floats | None, Floats]:
+        train, test = narrowed(*standardised(fold.train, fold.test))
+        targets = fold.targets()
+        return train, targets, balancing_weights(targets) if self.balanced and fold.classes else None, test
+
+    def wording(self, name: str) -> str:
+        return f"{name}{', with classes weighted equally' * self.balanced}, standardised on the training rows"
+
+
+class Ridge(_Linear):
+    regresses: ClassVar[bool] = True
+    kind: Literal["ridge"]
+    alpha: Positive = 1
+
+    def fit_predict(self, fold: FoldData) -> Fitted:
+        train, targets, weights, test = self.prepared(fold)
+        try:
+            values, converged = ridge(train, targets[:, fold.classes == 2 :], weights, test, self.alpha)
+        except np.linalg.LinAlgError:
+            raise InputError(
+                f"ridge's alpha of {self.alpha:g} is too small for these features. Raise it."
+            ) from None
+        if fold.classes:
+            # The fit is linear in its targets, so this is the fit to ±1.
+            values = (2 * values - 1).round(SCORE_DECIMALS)
+            values = np.concatenate([-values, values], axis=1) if fold.classes == 2 else values
+        return Fitted.from_values(values.transpose(0, 2, 1), fold, converged)
+
+    def describe(self) -> str:
+        return self.wording(f"ridge with alpha {self.alpha:g}")
+
+    def credits(self) -> dict[str, Method]:
+        return built_in(
+            "ridge", "Ridge", "Least squares with an L2 penalty, as a classifier or a regression."
+        )
+
+
+class Logistic(_Linear):
+    kind: Literal["logistic"]
+    C: Positive = 1
+
+    def fit_predict(self, fold: FoldData) -> Fitted:
+        logits, converged = logistic(*self.prepared(fold), self.C)
+        return Fitted.from_values(softmax(logits.round(SCORE_DECIMALS)).transpose(0, 2, 1), fold, converged)
+
+    def describe(self) -> str:
+        return self.wording(f"logistic regression with C = {self.C:g}")
+
+    def credits(self) -> dict[str, Method]:
+        return built_in(
+            "logistic", "Logistic regression", "L2-penalised, and multinomial beyond two classes."
+        )
+
+
+class _Constant(_BuiltIn):
+    takes_features: ClassVar[bool] = False
+    shuffled: ClassVar[bool] = False
+
+    def constant(self, mean: Floats) -> Floats:
+        return mean
+
+    def fit_predict(self, fold: FoldData) -> Fitted:
+        values = self.constant(fold.targets().mean(-1))
+        return Fitted.from_values(np.repeat(values[:, None], len(fold.test), axis=1), fold)
+
+
+class Majority(_Constant):
+    kind: Literal["majority"]
+
+    def constant(self, mean: Floats) -> Floats:
+        return np.asarray(np.eye(mean.shape[1])[mean.argmax(1)])
+
+    def describe(self) -> str:
+        return "always the commonest class in training"
+
+
+class Prior(_Constant):
+    kind: Literal["prior"]
+
+    def describe(self) -> str:
+        return "each class’s share in training, as a constant probability"
+
+
+class Mean(_Constant):
+    classifies: ClassVar[bool] = False
+    regresses: ClassVar[bool] = True
+    kind: Literal["mean"]
+
+    def describe(self) -> str:
+        return "always the mean target in training"
+
+
+class Lookup(_BuiltIn):
+    regresses: ClassVar[bool] = True
+    takes_features: ClassVar[bool] = False
+    kind: Literal["lookup"]
+    by: OneOrMore[str]
+
+    def own_features(self) -> Columns:
+        return Columns(kind="columns", names=self.by, categorical=self.by)
+
+    def fit_predict(self, fold: FoldData) -> Fitted:
+        keys = np.unique(np.concatenate([fold.train, fold.test]), axis=0, return_inverse=True)[1]
+        trained, tested = np.split(keys, [len(fold.train)])
+        targets = fold.targets()
+        values = np.repeat(targets.mean(-1)[:, None], len(tested), axis=1)
+        for key in np.intersect1d(trained, tested):
+            values[:, tested == key] = targets[..., trained == key].mean(-1)[:, None]
+        return Fitted.from_values(values, fold)
+
+    def describe(self) -> str:
+        return f"the mean of the training trials with the same {' and '.join(self.by)}, or else of all"

@@ -1,0 +1,232 @@
+"""The study file's `kind = "encoder"` features and `kind = "adapt"` models."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from bcipress.errors import require_extra, suggest
+from bcipress.evaluation.core.arrays import Floats
+from bcipress.evaluation.core.component import Component
+from bcipress.evaluation.core.setting_types import OneOrMore, Positive
+from bcipress.evaluation.models.deep.catalogue import NETWORKS, Architecture
+from bcipress.evaluation.models.deep.weights import RANDOM, Weights, WeightsSource
+from bcipress.evaluation.models.interface import Fitted, FoldData, Model
+from bcipress.evaluation.runtime.user_code import ImportPath
+from bcipress.evaluation.signals.features import SignalFeature
+from bcipress.evaluation.signals.recording import Windows
+from bcipress.release.fields import Text
+from bcipress.release.model import Encoder, Method
+
+if TYPE_CHECKING:
+    from bcipress.evaluation.models.deep.networks import Network, Stage
+
+RANK, ALPHA = 4, 8.0
+STAGES: dict[str, "Stage"] = {
+    "head": "output",
+    "last_block": "last_block",
+    "lora": "tokens",
+    "all": "signals",
+}
+
+
+class _NetworkSettings(Component):
+    name: Text | None = None
+    """A key of `NETWORKS`; or beside `module`, what pages call it."""
+    module: ImportPath | None = None
+    options: dict[str, Any] = {}
+    hz: Positive | None = None
+    divide_by: Positive | None = None
+    weights: WeightsSource | None = None
+    pretraining_overlap: Text = "not established"
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+
+    @model_validator(mode="after")
+    def _network_is_clear(self) -> Self:
+        if not self.module and self.name not in NETWORKS:
+            wrong = f"unknown network {self.name!r}." if self.name else "the key 'name' is missing."
+            raise ValueError(f"{wrong} {suggest(self.name or '', NETWORKS)} For your own, give its module.")
+        if self.architecture.blocks and (self.options or self.hz or self.divide_by):
+            raise ValueError(f"{self.name} sets its own options, hz and divide_by. Leave them out.")
+        if not (self.weights or self.architecture.hub or self.trains_all):
+            raise ValueError(
+                f"{self.architecture.method.name} has no pretrained weights of its own. Give weights, or "
+                'train it from scratch with a model of kind = "adapt" and update = "all".'
+            )
+        return self
+
+    @property
+    def trains_all(self) -> bool:
+        return False
+
+    @property
+    def architecture(self) -> Architecture:
+        if self.module:
+            listed = Architecture(Method(name=self.name or self.module.name), self.module)
+        else:
+            listed = NETWORKS[self.name or ""]
+        return replace(
+            listed,
+            options={**listed.options, **self.options},
+            hz=self.hz or listed.hz,
+            divide_by=self.divide_by or listed.divide_by,
+        )
+
+    @property
+    def source(self) -> Weights:
+        return self.weights or Weights(self.architecture.hub or RANDOM)
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether it is normally trained from scratch, so that its random weights are no control."""
+        return self.trains_all and self.source.is_random and not self.architecture.hub
+
+    def loaded(self) -> "Network":
+        for needed in ("torch", "braindecode", "safetensors", "huggingface_hub"):
+            require_extra(needed, "deep", f"A study with {self.architecture.method.name}")
+        code = self.module.fingerprint() if self.module else self.name
+        identity = f"{code} {sorted(self.options.items())} {self.hz} {self.divide_by} {self.source.sha256()}"
+
+        from bcipress.evaluation.models.deep.networks import Network
+
+        return Network(identity, self.device, self.architecture, self.source)
+
+    def fingerprint_to(self, stage: "Stage") -> str:
+        network = self.loaded()
+        network.check()
+        return f"{network.identity} {self.device} {stage}"
+
+    def wording(self) -> str:
+        architecture = self.architecture
+        weights = "random" if self.source.is_random else "pretrained"
+        rate = f" at {architecture.hz:g} Hz" if architecture.hz else ""
+        scale = f" ÷ {architecture.divide_by:,g}" if architecture.divide_by != 1 else ""
+        start = "" if self.is_ordinary else f"{weights} weights; "
+        return f"{architecture.method.name} ({start}microvolts{scale}{rate})"
+
+    def credits(self) -> dict[str, Method]:
+        method = self.architecture.method
+        method_id = (
+            self.module.name.replace(":", "-").replace(".", "-").strip("_") if self.module else self.name
+        )
+        if self.is_ordinary or not self.source.is_random:
+            return {str(method_id): method.model_copy(update={"pretrained": not self.source.is_random})}
+        return {f"{method_id}-random": method.model_copy(update={"name": f"{method.name}, random weights"})}
+
+    def network(self, channels: tuple[str, ...]) -> Encoder | None:
+        if self.is_ordinary:
+            return None
+        network = self.loaded()
+        taken = network.places(channels)
+        return Encoder(
+            name=network.name,
+            weights="random" if self.source.is_random else "pretrained",
+            weights_sha256=self.source.sha256(),
+            parameters=network.parameters(),
+            channels_left_out=[name for name in channels if name not in taken],
+            pretraining_overlap=None if self.source.is_random else self.pretraining_overlap,
+        )
+
+    def libraries(self) -> list[str]:
+        return ["torch", *(self.module.libraries() if self.module else ["braindecode"])]
+
+
+class FrozenEncoder(_NetworkSettings, SignalFeature):
+    kind: Literal["encoder"]
+
+    def extract(self, windows: Windows) -> Floats:
+        return self.loaded().run_to("output", windows)
+
+    def fingerprint(self) -> str:
+        return self.fingerprint_to("output")
+
+    def describe(self) -> str:
+        return f"frozen {self.wording()}, read as {self.architecture.output}"
+
+
+class Adapt(_NetworkSettings, Model):
+    regresses: ClassVar[bool] = True
+    takes_features: ClassVar[bool] = False
+
+    kind: Literal["adapt"]
+    update: Literal["head", "last_block", "lora", "all"]
+    rank: int = Field(default=RANK, ge=1, le=512)
+    alpha: Positive = ALPHA
+    epochs: int = Field(default=5, ge=1)
+    batch_size: int = Field(default=32, ge=1)
+    learning_rate: Positive = 1e-4
+    weight_decay: float = Field(default=0.01, ge=0)
+    balanced: bool = False
+    seeds: OneOrMore[Annotated[int, Field(ge=0, lt=2**63)]] = Field(default=[0, 1, 2], min_length=1)
+
+    @model_validator(mode="after")
+    def _rule_fits(self) -> Self:
+        if self.update in ("last_block", "lora") and not self.architecture.blocks:
+            able = " and ".join(name for name, entry in NETWORKS.items() if entry.blocks)
+            raise ValueError(
+                f"update = {self.update!r} works on {able}. Use 'head' or 'all' for this network."
+            )
+        if self.update != "lora" and (self.rank, self.alpha) != (RANK, ALPHA):
+            raise ValueError("rank and alpha belong to update = 'lora'.")
+        return self
+
+    @property
+    def trains_all(self) -> bool:
+        return self.update == "all"
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether layers that we cannot see into are trained, which may draw random numbers."""
+        return self.trains_all and not self.architecture.blocks
+
+    def own_features(self) -> "FrozenPart":
+        return FrozenPart(model=self)
+
+    def declared_seeds(self) -> list[int]:
+        return self.seeds
+
+    def fit_predict(self, fold: FoldData) -> Fitted:
+        from bcipress.evaluation.models.deep.training import fit_predict
+
+        return fit_predict(self, fold)
+
+    def fingerprint(self) -> str:
+        """Leave out the seeds, so that adding one keeps the others' fits."""
+        recipe = self.model_dump(exclude={"seeds", *_NetworkSettings.model_fields})
+        return f"{self.fingerprint_to(STAGES[self.update])} {recipe}"
+
+    def describe(self) -> str:
+        network = self.wording()
+        trained = {
+            "head": f"a linear head on frozen {network}",
+            "last_block": f"the last block of {network} and a linear head",
+            "lora": f"rank-{self.rank} LoRA (alpha {self.alpha:g}) on every fused QKV weight of {network}, "
+            "and a linear head",
+            "all": f"the whole of {network}",
+        }[self.update]
+        how = "trained from scratch" if self.trains_all and self.source.is_random else "trained"
+        return (
+            f"{trained}, {how} for {self.epochs} epoch{'s' * (self.epochs > 1)} with AdamW (learning rate "
+            f"{self.learning_rate:g}, weight decay {self.weight_decay:g}, batches of {self.batch_size}"
+            f"{', balanced class weights' * self.balanced}) and scored after the last"
+            + "; its training time leaves out the one pass through the frozen part"
+            * (not self.trains_all)
+        )
+
+
+class FrozenPart(SignalFeature):
+    """What a rule never changes, computed once for all its epochs, folds and seeds."""
+
+    model: Adapt
+
+    def extract(self, windows: Windows) -> Floats:
+        return self.model.loaded().run_to(STAGES[self.model.update], windows)
+
+    def fingerprint(self) -> str:
+        return self.model.fingerprint_to(STAGES[self.model.update])
+
+    def describe(self) -> str:
+        return "the windows’ samples"
+
+    def libraries(self) -> list[str]:
+        return self.model.libraries()

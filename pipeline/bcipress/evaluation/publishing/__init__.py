@@ -1,0 +1,1 @@
+"""From scores to a release: its assembly, wording and privacy."""

@@ -1,0 +1,188 @@
+"""From per-person scores to a release, which holds aggregates only."""
+
+import hashlib
+import platform
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import PurePosixPath, PureWindowsPath
+from typing import Any
+
+from bcipress import __version__
+from bcipress.evaluation.core.contrasts import resolve_contrasts
+from bcipress.evaluation.core.description import Description
+from bcipress.evaluation.core.predictions import Predictions
+from bcipress.evaluation.core.setting_types import WITHHELD
+from bcipress.evaluation.core.trial_set import Truth
+from bcipress.evaluation.models.fitting import Decoder
+from bcipress.evaluation.runtime.cache import LIBRARIES, versions_of
+from bcipress.evaluation.scoring.metrics import SCORERS
+from bcipress.evaluation.scoring.private_run import PrivateRun
+from bcipress.evaluation.scoring.scores import Scores
+from bcipress.evaluation.scoring.summary import Summary, rounded
+from bcipress.evaluation.splits.cross_validation import CrossValidation
+from bcipress.evaluation.study.settings import Study
+from bcipress.release.key import Key
+from bcipress.release.model import (
+    SCHEMA_VERSION,
+    Arm,
+    Cohort,
+    Dataset,
+    Note,
+    Provenance,
+    Reference,
+    Release,
+    Result,
+)
+
+NOT_PUBLISHED = [
+    "Any value of one person or one fold, including the lowest and the highest.",
+    "People’s ids, recordings, labels, features, predictions and fitted models.",
+]
+# The release says these in its own fields, so the copy of the settings leaves them out.
+WORDING = {"dataset", "datasets", "title", "question", "task", "limitations", "claims_not_supported"}
+WORDING |= {"prior_exposure", "not_evaluated", "not_published", "references"}
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One result, while its scores are still per person."""
+
+    description: Description
+    scores: Scores
+    run: PrivateRun
+    truth: Truth | None = None
+    predictions: list[Predictions] = field(default_factory=list)
+    fitted: tuple[list[Decoder], CrossValidation] | None = None
+
+
+def assemble(study: Study, measured: list[Measured]) -> Release:
+    descriptions = [each.description for each in measured]
+    source = study.signal_source
+    simulated = (source and source.simulated) or any(about.dataset.simulated for about in descriptions)
+    origin = next((name for name in ("predictions", "scores") if name in study.sources), "evaluated")
+    components = [part for arm in study.arms for part in (*arm.features, arm.model) if part]
+    libraries = sorted({*LIBRARIES, *(name for part in components for name in part.libraries())})
+    personal = {column for about in descriptions for column in about.personal_columns}
+    settings = study.model_dump(mode="json", exclude=WORDING, exclude_none=True, context=personal)
+    return Release.model_validate(
+        {
+            "schema_version": SCHEMA_VERSION,
+            "release_id": study.id,
+            "generated_at": datetime.now(UTC).date(),
+            "title": study.title,
+            "question": study.question,
+            "origin": "simulated" if simulated else origin,
+            "supersedes": study.supersedes,
+            "datasets": {
+                each.dataset.id: each.dataset.model_dump(include=set(Dataset.model_fields))
+                for each in descriptions
+            },
+            "methods": {key: method for each in descriptions for key, method in each.methods.items()},
+            "results": {each.description.id: _result(study, each) for each in measured},
+            "not_evaluated": [pending.model_dump() for pending in study.not_evaluated],
+            "not_published": NOT_PUBLISHED + study.not_published,
+            "provenance": Provenance(
+                inputs_sha256=_hash_of(digest for each in descriptions for digest in each.inputs),
+                study=_without_paths(settings),
+                software={
+                    "bcipress": __version__,
+                    "python": platform.python_version(),
+                    **versions_of(libraries),
+                },
+            ),
+        }
+    )
+
+
+def publishable(release: Release) -> Release:
+    """Leave out any result of one person, whose mean is that person's score."""
+    results = {key: result for key, result in release.results.items() if result.cohort.people > 1}
+    used = {result.dataset for result in results.values()}
+    datasets = {key: dataset for key, dataset in release.datasets.items() if key in used}
+    return release.model_copy(update={"results": results, "datasets": datasets})
+
+
+def _hash_of(lines: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(set(lines))).encode()).hexdigest()
+
+
+def _without_paths(value: Any) -> Any:
+    """An estimator's parameters are the user's own, and may name a folder."""
+    if isinstance(value, dict):
+        return {key: _without_paths(inner) for key, inner in value.items() if inner not in ([], {})}
+    if isinstance(value, list):
+        return [_without_paths(inner) for inner in value]
+    is_path = isinstance(value, str) and (
+        PurePosixPath(value).is_absolute()
+        or PureWindowsPath(value).is_absolute()
+        or value.startswith(("~/", "../"))
+    )
+    return WITHHELD if is_path else value
+
+
+def _result(study: Study, measured: Measured) -> Result:
+    about, scores = measured.description, measured.scores
+    summary = Summary(scores, study.people)
+    comparisons = resolve_contrasts(about.contrasts, about.arms, about.conditions, study.at)
+    contrasts = {
+        metric: [
+            summary.contrast(comparison, metric)
+            for comparison in comparisons
+            if all(metric in scores.values[key] for key in comparison.arm + comparison.minus)
+        ]
+        for metric in about.metrics
+    }
+    chances = {metric: SCORERS[metric].chance(about.classes) for metric in about.metrics}
+    fits = {str(each.key): each for each in measured.predictions}
+    unconverged = dict.fromkeys(
+        arm.label for arm in about.arms if arm.key in fits and not fits[arm.key].converged
+    )
+    return Result(
+        id=about.id,
+        title=about.title,
+        question=study.question,
+        dataset=about.dataset.id,
+        task=study.task,
+        configuration=study.configuration,
+        cohort=Cohort(
+            id=f"{about.dataset.id[:140]}-{_hash_of(scores.people)[:8]}",
+            people=len(scores.people),
+            unit=study.people,
+            trials=about.trials,
+            counts=about.counts,
+            exclusions=about.exclusions,
+        ),
+        design=about.design,
+        metrics=about.metrics,
+        chance={metric: rounded(chance, metric) for metric, chance in chances.items() if chance is not None},
+        error_unit=study.scoring.error_unit,
+        conditions=about.conditions,
+        arms=[_scored(arm, about.metrics, summary, fits.get(arm.key)) for arm in about.arms],
+        paired_contrasts=contrasts,
+        uncertainty=summary.uncertainty(),
+        shuffle_design=about.shuffle_design,
+        count_tables=about.count_tables,
+        references=[Reference(**dict(reference)) for reference in study.references],
+        method=[
+            *about.method,
+            Note(topic="Scoring", text=scores.describe(study.people)),
+        ],
+        prior_exposure=study.prior_exposure,
+        limitations=[
+            *study.limitations,
+            *about.limitations,
+            *(
+                f"Some fits of “{label}” did not converge, so its figures are approximate."
+                for label in unconverged
+            ),
+        ],
+        claims_not_supported=study.claims_not_supported,
+    )
+
+
+def _scored(arm: Arm, metrics: list[str], summary: Summary, fits: Predictions | None) -> Arm:
+    scored = summary.scores.values[key := Key.parse(arm.key)]
+    estimates = {metric: summary.estimate(key, metric) if metric in scored else None for metric in metrics}
+    cost = {"trainable_parameters": fits.trainable_parameters, "training": fits.training} if fits else {}
+    return Arm.model_validate({**arm.model_dump(), **cost, **estimates})

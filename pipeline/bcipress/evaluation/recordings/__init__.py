@@ -1,0 +1,1 @@
+"""The sources of signals: files, BIDS, arrays, MOABB and the simulation."""

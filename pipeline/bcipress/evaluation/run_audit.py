@@ -1,0 +1,94 @@
+"""The `audit` command, top to bottom."""
+
+from contextlib import ExitStack
+
+from bcipress.errors import AuditError, InputError, some
+from bcipress.evaluation.audit.refit import is_refitted, refit
+from bcipress.evaluation.audit.replay import Replay
+from bcipress.evaluation.audit.self_check import compare_means, rescore, what_means_cover
+from bcipress.evaluation.publishing.assembly import Measured, assemble, publishable
+from bcipress.evaluation.run import measure
+from bcipress.evaluation.scoring.private_run import PREDICTIONS, SCORES, PrivateRun
+from bcipress.evaluation.study.job import Job
+from bcipress.release.figures import changed_figures
+from bcipress.release.model import Audit, Release, Result
+from bcipress.release.reading import load_release
+from bcipress.release.writing import release_path, write_release
+
+
+def run_audit(job: Job) -> Release:
+    """Return the release with its audit recorded, or raise `AuditError` and leave it untouched."""
+    path, runs = (
+        release_path(job.root, job.study.id),
+        [PrivateRun.of(job.root, each.study.id) for each in job.protocols],
+    )
+    for needed in (path, *(kept.folder for kept in runs)):
+        if not needed.exists():
+            raise InputError(
+                f"{needed}: this is missing, so there is nothing to audit. Run `evaluate` first."
+            )
+    try:
+        release = load_release(path)
+    except InputError as error:
+        raise AuditError(*error.problems) from None
+
+    with ExitStack() as stack:
+        measured, differing = [], []
+        for protocol, kept in zip(job.protocols, runs, strict=True):
+            kept.verify()
+            run = stack.enter_context(kept.staged())
+            measured += measure(protocol, run, None if protocol.study.scores else kept.unseal())
+            differing += [
+                kept.folder / name
+                for name in (PREDICTIONS, SCORES)
+                if run.hashes().get(name) != kept.hashes().get(name)
+            ]
+        again = publishable(assemble(job.study, measured))
+        if again.provenance.inputs_sha256 != release.provenance.inputs_sha256:
+            raise AuditError(f"{path}: the data are not those that this release was made from.")
+        if differing:
+            raise AuditError(f"{differing[0]}: this is not what the data and the sealed predictions give.")
+        if changes := changed_figures(release, again):
+            raise AuditError(
+                f"{path}: its figures do not follow from the sealed predictions: {some(changes, 3)}."
+            )
+        by_id = {each.description.id: each for each in measured}
+        results = {
+            key: result.model_copy(update={"audit": _audit(job, result, by_id[key])})
+            for key, result in release.results.items()
+        }
+    if (audited := release.model_copy(update={"results": results})) != release:
+        write_release(audited, path)
+    return audited
+
+
+def _audit(job: Job, result: Result, measured: Measured) -> Audit:
+    rescored = rescore(result, measured)
+    tally = compare_means(result, measured, rescored)
+    replay = Replay(result, rescored, job.study.scoring, tally)
+    replay.estimates()
+    replay.contrasts()
+    replay.shuffles(measured)
+
+    checked, not_checked = what_means_cover(measured)
+    checked.insert(0, "The input files match the release’s hash.")
+    checked.append("Every interval and paired contrast was replayed.")
+    if result.shuffle_design:
+        checked.append("Every shuffle’s predictions were scored again.")
+        not_checked.append("The models for shuffled labels were not refitted.")
+    if measured.fitted:
+        decoders, design = measured.fitted
+        linear = [arm for arm in decoders if is_refitted(arm)]
+        for arm in (job.executor.progress or (lambda arms, *_: arms))(linear, len(linear), "Refitting"):
+            refit(design, arm, measured.predictions, tally)
+        labels = {arm.id: f"“{arm.label}”" for arm in result.arms}
+        if refitted := [labels.pop(arm.id) for arm in linear]:
+            checked.append(
+                f"Refitted to the true labels with plain scikit-learn, in every fold: {', '.join(refitted)}."
+            )
+        if labels:
+            not_checked.append(f"Not refitted: {', '.join(labels.values())}.")
+        not_checked.append("Trials, features and folds came from the same code as in the evaluation.")
+    elif measured.truth:
+        not_checked.append("How the predictions were made: their models and training data were not seen.")
+    return tally.record(checked, not_checked)

@@ -1,0 +1,1 @@
+"""The cache, the executor, and users' own code."""

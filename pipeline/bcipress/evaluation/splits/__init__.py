@@ -1,0 +1,1 @@
+"""Folds, shuffles, and the checks for leakage."""

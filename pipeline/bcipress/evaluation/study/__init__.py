@@ -1,0 +1,1 @@
+"""The study file: it joins each stage's settings, and checks them together."""

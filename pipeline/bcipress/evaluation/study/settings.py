@@ -1,0 +1,157 @@
+"""The study file's tables and keys."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from bcipress.evaluation.core.outline import NamedArm, Outline
+from bcipress.evaluation.core.setting_types import OneOrMore
+from bcipress.evaluation.imported.settings import PredictionFiles, ScoredDataset, ScoreFiles
+from bcipress.evaluation.models.built_in import Logistic, Lookup, Majority, Mean, Prior, Ridge
+from bcipress.evaluation.models.deep.settings import Adapt, FrozenEncoder
+from bcipress.evaluation.models.estimators import Lda, ScikitLearn
+from bcipress.evaluation.recordings.files import Recordings
+from bcipress.evaluation.recordings.moabb_datasets import Moabb
+from bcipress.evaluation.recordings.simulation import Simulation
+from bcipress.evaluation.scoring.settings import Scoring, Shuffles
+from bcipress.evaluation.signals import features, spectra
+from bcipress.evaluation.signals.source import SignalSource
+from bcipress.evaluation.signals.steps import Step
+from bcipress.evaluation.signals.trials import Trials
+from bcipress.evaluation.splits.settings import ConditionSettings, Split
+from bcipress.release.fields import Id, Text
+from bcipress.release.model import Pending, Reference
+from bcipress.settings import Settings, SettingsFile, check_settings, read_settings
+
+AnyFeature = Annotated[
+    spectra.Spectrum
+    | spectra.BandPower
+    | spectra.BandRatio
+    | features.Amplitude
+    | features.Raw
+    | features.Mask
+    | features.Columns
+    | features.Time
+    | FrozenEncoder,
+    Field(discriminator="kind"),
+]
+AnyModel = Annotated[
+    Ridge | Logistic | Lda | ScikitLearn | Majority | Prior | Mean | Lookup | Adapt,
+    Field(discriminator="kind"),
+]
+
+
+class ArmSettings(NamedArm):
+    channels: OneOrMore[str] = []
+    without_channels: OneOrMore[str] = []
+    steps: list[Step] = []
+    features: OneOrMore[AnyFeature] = []
+    model: AnyModel | None = None
+    shuffles: Shuffles | None = None
+
+
+class PendingSettings(Settings, Pending):
+    pass
+
+
+class ReferenceSettings(Settings, Reference):
+    interval_95: tuple[float, float] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _say_why_not(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "interval_95" not in given:
+            return {"no_interval_reason": "none was reported", **given}
+        return given
+
+
+class Study(Outline):
+    question: Text
+    task: Text | None = None
+    configuration: Text | None = None
+    limitations: OneOrMore[Text] = []
+    claims_not_supported: OneOrMore[Text] = []
+    prior_exposure: Text | None = None
+    not_evaluated: OneOrMore[PendingSettings] = []
+    not_published: OneOrMore[Text] = []
+    supersedes: OneOrMore[Id] = []
+    acknowledge_one_person_difference: OneOrMore[Id] = []
+
+    datasets: list[ScoredDataset] = []
+    recordings: Recordings | None = None
+    moabb: Moabb | None = None
+    predictions: PredictionFiles | None = None
+    scores: ScoreFiles | None = None
+    simulation: Simulation | None = None
+
+    trials: Trials | None = None
+    split: Split = Field(default_factory=Split)
+    conditions: list[ConditionSettings] = []
+    scoring: Scoring = Field(default_factory=Scoring)
+    arms: list[ArmSettings] = []
+    references: list[ReferenceSettings] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sentences_as_pending(cls, given: Any) -> Any:
+        """`not_evaluated` takes plain sentences as well as tables."""
+        if not isinstance(given, dict) or "not_evaluated" not in given:
+            return given
+        listed = (
+            given["not_evaluated"] if isinstance(given["not_evaluated"], list) else [given["not_evaluated"]]
+        )
+        tables = [
+            {"title": entry, "reason": "It was not run."} if isinstance(entry, str) else entry
+            for entry in listed
+        ]
+        named = [
+            {"id": f"not-evaluated-{number}", **table} if isinstance(table, dict) else table
+            for number, table in enumerate(tables, 1)
+        ]
+        return {**given, "not_evaluated": named}
+
+    @model_validator(mode="after")
+    def _datasets_are_for_scores(self) -> Self:
+        if self.datasets and not self.scores:
+            raise ValueError("[[datasets]] is for a file of [scores]. Any other study has one [dataset].")
+        return self
+
+    @classmethod
+    def read(cls, given: str | PathLike[str] | Mapping[str, Any]) -> Self:
+        """Read a study file, or the same tables given as a dictionary."""
+        if isinstance(given, Mapping):
+            file = SettingsFile(Path("study"), "")
+            study = check_settings(dict(given), file, cls)
+        else:
+            study, file = read_settings(Path(given), cls)
+        study._file = file
+        return study
+
+    @property
+    def folder(self) -> Path:
+        return self._file.path.parent
+
+    @property
+    def sources(self) -> dict[str, Settings]:
+        named = {name: getattr(self, name, None) for name in SOURCES}
+        return {name: source for name, source in named.items() if source is not None}
+
+    @property
+    def signal_source(self) -> SignalSource | None:
+        return next((source for source in self.sources.values() if isinstance(source, SignalSource)), None)
+
+    @property
+    def condition_ids(self) -> list[str | None]:
+        """A study that names no condition has one, which is None."""
+        return [condition.id for condition in self.conditions] or [None]
+
+    @property
+    def splits(self) -> list[Split]:
+        """One for each of `condition_ids`."""
+        return [condition.split or self.split for condition in self.conditions] or [self.split]
+
+
+SOURCES = ("recordings", "predictions", "scores", "moabb", "simulation")

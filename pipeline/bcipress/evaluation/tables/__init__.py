@@ -1,0 +1,1 @@
+"""Text and workbook tables, and the patterns that find files."""
