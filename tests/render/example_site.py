@@ -39,6 +39,12 @@ def contrast(first, second, change, low=None, high=None, **more):
     return {"id": name, "label": f"{first} minus {second}", **sides, **figures, **more}
 
 
+def design(shared=None, one_label=False, **more):
+    kind = {"apart": ["person"], "shared_training": shared, "one_label_each": one_label}
+    stated = {"held_out": "a person left out of training", "description": "One fold a person."}
+    return stated | {"kind": None if shared is None else kind} | more
+
+
 def release(name="first", arms=None, contrasts=None, metric="balanced_accuracy", result=(), **more):
     if arms is None:
         shuffles = {
@@ -60,7 +66,7 @@ def release(name="first", arms=None, contrasts=None, metric="balanced_accuracy",
         "question": f"What does the {name} result show?",
         "dataset": "made-up",
         "cohort": {"id": "all", "people": 12, "trials": 2400},
-        "design": {"held_out": "a person left out of training", "description": "One fold a person."},
+        "design": design(),
         "metrics": [metric],
         "chance": {metric: 0.5} if metric == "balanced_accuracy" else {},
         "arms": arms,

@@ -83,7 +83,7 @@ def test_search_is_loaded_only_when_used_and_finds_eegpt(browser, address):
         page.wait_for_load_state()
         assert not any("pagefind" in url for url in asked)
         page.get_by_role("searchbox").fill("EEGPT")
-        page.locator("#search-results li", has_text="Carried over").get_by_role(
+        page.locator("#search-results li", has_text="Republished").get_by_role(
             "link", name="frozen EEGPT"
         ).click()
         page.wait_for_url(f"{address}results/orthosis-eegpt-vs-58ch/")

@@ -51,7 +51,7 @@ def test_every_directive_renders(site):
             "Helped",
         ):
             assert expected in text
-        assert text.count("Measured on") == text.count("Figures from release") == text.count("Consent") == 1
+        assert text.count("Measured on") == text.count("Release files:") == text.count("Consent") == 1
 
 
 def test_options_choose_rows_labels_and_decimals(site):
@@ -60,7 +60,7 @@ def test_options_choose_rows_labels_and_decimals(site):
     site.build(strict=True)
     copy = site.read("topics/story/index.md")
     assert "**Our title.** Dot: the mean over the 12 people" in copy
-    assert "Line: its descriptive 95% t interval. Dashes: “Spectrum”, 61.00%." in copy
+    assert "Line: 95% interval. Dashes: “Spectrum”, 61.00%." in copy
     assert (
         "\n\n- Majority (control): 50.00% (the same for all 12 people)\n"
         "- Five bands (our pick): 68.75% (95% interval 64.00% to 73.50%)\n\n"

@@ -1,19 +1,21 @@
 """The site's releases. One that has not changed is not read again, unless a page that shows it has."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from bcipress.errors import InputError, raise_any
 from bcipress.release.model import Cohort, Provenance, Release
 from bcipress.release.reading import parse_release
 from bcipress.render.cache import Cache, key_of
+from bcipress.render.corrections import Corrections
 from bcipress.render.document.links import address_of
 from bcipress.render.inputs import InputFile
+from bcipress.render.report import captions
 from bcipress.render.report.cards import Card, result_card
-from bcipress.render.report.published import Published, pick
+from bcipress.render.report.published import Newer, Published, pick
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,9 @@ class ListedResult:
     title: str
     dataset: str
     cohort: Cohort
-    held_out: str
+    configuration: str | None
     methods: list[str]
+    supersedes: list[str] | None
     card: Card
 
 
@@ -43,6 +46,12 @@ class Listing:
     @property
     def id(self) -> str:
         return self.head.release_id
+
+    @property
+    def written(self) -> tuple[date, datetime]:
+        return self.head.generated_at, getattr(self.head, "written_at", None) or datetime.min.replace(
+            tzinfo=UTC
+        )
 
     @property
     def file(self) -> str:
@@ -64,14 +73,22 @@ class Catalog:
                 listings.append(cache.recall(f"release:{name}", source.sha256, lambda: self._list(name)))  # noqa: B023
             except InputError as error:
                 problems += error.problems
-        self.listings = sorted(listings, key=lambda each: (-each.head.generated_at.toordinal(), each.id))
-        """Newest first. Within a day, a correction comes before what it corrects."""
-        self.superseded_by: dict[str, list[str]] = defaultdict(list)
-        for listing in self.listings:
-            for older in dict.fromkeys(listing.head.supersedes):
-                self.superseded_by[older].append(listing.id)
-        raise_any([*problems, *self._clashes(), *self._circles()])
-        self.listings.sort(key=lambda each: (-each.head.generated_at.toordinal(), len(self._newer(each.id))))
+        self.listings = sorted(listings, key=lambda each: each.id)
+        raise_any([*problems, *self._clashes()])
+        corrections = Corrections(self.listings, {each.id: sources[each.name].path for each in listings})
+        self.warnings = corrections.warnings
+        self.newer: dict[str, list[Newer]] = corrections.newest
+        """The current results that replace each result."""
+        self.superseded_by = {
+            each.id: list(
+                dict.fromkeys(newer.release for result in each.results for newer in self.newer[result.id])
+            )
+            * all(self.newer[result.id] for result in each.results)
+            for each in listings
+        }
+        """The releases that replace each release, if none of its results is left."""
+        # Newest first. Where a release does not give its time, a correction comes before what it corrects.
+        self.listings.sort(key=lambda each: (each.written, -len(corrections.later[each.id])), reverse=True)
         self.homes = {result.id: listing for listing in self.listings for result in listing.results}
         self.whole_state = key_of([self.state(listing) for listing in self.listings])
 
@@ -85,16 +102,25 @@ class Catalog:
             listing = pick(result_id, self.homes, "there is no result")
             release = self.release(listing.name)
             self._published[result_id] = Published(
-                release, release.results[result_id], listing.file, self.superseded_by[listing.id]
+                release, release.results[result_id], listing.file, self.newer[result_id]
             )
         return self._published[result_id]
 
     def summary(self, result_id: str) -> ListedResult:
         return next(each for each in self.homes[result_id].results if each.id == result_id)
 
-    def state(self, listing: Listing) -> tuple[str, ...]:
+    def card(self, result: ListedResult) -> Card:
+        return result.card.marked(self.newer[result.id])
+
+    def mark(self, listing: Listing) -> str:
+        """Say whether a release is superseded, wholly or in part."""
+        if self.superseded_by[listing.id]:
+            return captions.SUPERSEDED
+        return captions.PARTLY_SUPERSEDED * any(self.newer[each.id] for each in listing.results)
+
+    def state(self, listing: Listing) -> tuple[object, ...]:
         """Return all that can change what a page shows of a release."""
-        return listing.name, listing.sha256, *self.superseded_by[listing.id]
+        return listing.name, listing.sha256, *(self.newer[each.id] for each in listing.results)
 
     def _list(self, name: str) -> Listing:
         source, release = self.sources[name], self.release(name)
@@ -104,8 +130,9 @@ class Catalog:
                 result.title,
                 result.dataset,
                 result.cohort,
-                result.design.held_out,
+                result.configuration,
                 list(dict.fromkeys(method for arm in result.arms for method in arm.methods)),
+                result.supersedes,
                 result_card(Published(release, result, address_of(f"data/{name}"))),
             )
             for result in release.results.values()
@@ -124,16 +151,3 @@ class Catalog:
                         f"{path}: the {what} id {name!r} is also used in {other}. Remove one file, "
                         "or give a correction new ids and `supersedes`."
                     )
-
-    def _newer(self, release_id: str) -> list[str]:
-        """Return a release's corrections, theirs in turn, and so on."""
-        newer = list(self.superseded_by[release_id])
-        for name in newer:
-            newer += [each for each in self.superseded_by[name] if each not in newer]
-        return newer
-
-    def _circles(self) -> Iterator[str]:
-        for listing in self.listings:
-            if listing.id in self._newer(listing.id):
-                path = self.sources[listing.name].path
-                yield f"{path}: $.supersedes: this goes in a circle. Only a newer release names an older."

@@ -5,7 +5,7 @@ from bcipress.render.document.html import HtmlWriter
 from bcipress.render.document.theme import Theme
 from bcipress.render.document.tree import el, nodes, p
 from bcipress.render.report import credits, notes
-from bcipress.render.report.claims import short_answer
+from bcipress.render.report.answer import short_answer
 from bcipress.render.report.differences import difference_figure
 from bcipress.render.report.figures import score_figures
 from bcipress.render.report.published import Published
@@ -15,7 +15,7 @@ from bcipress.render.report.score_table import score_table
 def release_html(release: Release) -> str:
     """Return each result's short answer, figures, table and limits, with styles that reach nothing else."""
     theme = Theme()
-    results = [Published(release, result) for result in release.results.values()]
+    results = [Published(release, result, on_own_page=True) for result in release.results.values()]
     content = nodes(
         credits.notices(results),
         [
@@ -27,6 +27,7 @@ def release_html(release: Release) -> str:
                 score_table([each]),
                 p(el("strong", "Limits")),
                 notes.limits([each]),
+                p(credits.standalone_credit(each)),
             ]
             for each in results
         ],

@@ -29,8 +29,8 @@ def add_result_pages(site: SiteWriter, catalog: Catalog, authored_pages: Sequenc
         for name in authored.results if authored.header.title else ():
             told[name].append((authored.header.address, authored.header.title))
     results = [(listing, result) for listing in catalog.listings for result in listing.results]
-    for listing, result in results:
-        if not catalog.superseded_by[listing.id]:
+    for _, result in results:
+        if not catalog.newer[result.id]:
             cohorts[result.dataset, result.cohort.id].append((result.card.address, result.title))
     for listing, result in results:
         same_people = cohorts[result.dataset, result.cohort.id][:MOST_OF_ONE_COHORT]
@@ -56,7 +56,7 @@ def add_overviews(site: SiteWriter, catalog: Catalog) -> None:
 
 def add_copied_files(site: SiteWriter, catalog: Catalog, sources: InputFiles, linked: Iterable[str]) -> None:
     def release_files(listing: Listing) -> dict[str, bytes | str]:
-        table = data.release_csv(catalog.release(listing.name), catalog.superseded_by[listing.id])
+        table = data.release_csv(catalog.release(listing.name), catalog.newer)
         return {file_at(listing.file): sources.releases[listing.name].content, file_at(listing.csv): table}
 
     for listing in catalog.listings:

@@ -7,9 +7,13 @@ from pathlib import Path
 
 from pagefind_bin import get_executable  # type: ignore[import-untyped]
 
+from bcipress.errors import InputError
 from bcipress.render.cache import digest, key_of
 from bcipress.render.document.links import file_at
 from bcipress.render.writer import SiteWriter
+
+# What would make an excerpt unreadable, or match words that a reader never sees.
+NOT_SEARCHED = "pre, .hash, .citation, .unseen, .plot .value, td, .fold > summary"
 
 
 def add_search_index(site: SiteWriter) -> None:
@@ -26,9 +30,7 @@ def add_search_index(site: SiteWriter) -> None:
 
 def _index(site: Path) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
-        command = [get_executable(), "--site", site, "--output-path", scratch, "--silent"]
-        # Pagefind would take settings from a file in its working folder.
-        subprocess.run(command, check=True, cwd=scratch)
+        _run_pagefind(site, scratch)
         files = {path.relative_to(scratch).as_posix(): path for path in sorted(Path(scratch).rglob("*"))}
         return {
             f"pagefind/{name}": path.read_bytes()
@@ -36,3 +38,29 @@ def _index(site: Path) -> dict[str, bytes]:
             # The theme has its own search page, so Pagefind's interfaces are dead weight.
             if path.is_file() and "-ui." not in name and "highlight" not in name
         }
+
+
+def _run_pagefind(site: Path, scratch: str) -> None:
+    command = [
+        get_executable(),
+        "--site",
+        site,
+        "--output-path",
+        scratch,
+        "--exclude-selectors",
+        NOT_SEARCHED,
+    ]
+    try:
+        # Pagefind would take settings from a file in its working folder.
+        done = subprocess.run(command, cwd=scratch, capture_output=True, encoding="utf-8", errors="replace")
+    except OSError as error:
+        cause = error.strerror
+    else:
+        if not done.returncode:
+            return
+        last_line = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
+        cause = f"signal {-done.returncode}" if done.returncode < 0 else last_line
+    raise InputError(
+        f"The search index was not made: Pagefind stopped ({cause}). The previous site is kept. "
+        "Build again, or set `search = false` in site/site.toml."
+    )

@@ -63,6 +63,7 @@ def build(
             raise_any(staging.clashes)
             generated.add_files_for_programs(site, catalog)
             warnings = [warning for authored in authored_pages for warning in authored.warnings]
+            warnings += catalog.warnings
             warnings += broken_links(site.pages, staging.owners, typed)
             raise_any(warnings if strict else [])
             if settings.search and search_index:

@@ -41,7 +41,7 @@ def _result(source: Node) -> Part:
         "dataset": _id(rights["name"]),
         "task": sentences(rights.get("task")),
         "design": {
-            "held_out": common.held_out(cohort),
+            **common.design(cohort),
             "description": sentences(source["generalization"], method["aggregation"]),
             "folds": cohort["folds"],
         },

@@ -5,16 +5,13 @@ from typing import Any
 from bcipress.prose import sentence
 from bcipress.release.bci_report.prose import PUBLISHER, facts, sentences, spelled, words
 from bcipress.release.bci_report.tracing import Node
+from bcipress.release.designs import DECLARED
 from bcipress.release.model import SCHEMA_VERSION
 
 Part = dict[str, Any]
 
-# The key that holds a cohort's size says what was counted: (plural, singular).
-UNITS = {
-    "people": ("people", "person"),
-    "source_fields": ("subject fields", "subject field"),
-    "nominal_folders": ("nominal folders", "nominal folder"),
-}
+# The key that holds a cohort's size says what was counted.
+UNITS = {"people": "people", "source_fields": "subject fields", "nominal_folders": "nominal folders"}
 TRIAL_UNITS = {"trials": "trials", "clips": "clips", "two_second_windows": "windows", "events": "events"}
 NO_INTERVAL = "the publisher gives none"
 
@@ -52,7 +49,7 @@ def cohort(source: Node, cohort_id: Node | str) -> Part:
     part = {
         "id": cohort_id,
         "people": source[unit],
-        "unit": UNITS[unit][0],
+        "unit": UNITS[unit],
         "trials": source.get(trial_unit),
         "trial_unit": TRIAL_UNITS[trial_unit],
     }
@@ -61,8 +58,10 @@ def cohort(source: Node, cohort_id: Node | str) -> Part:
     return part | {"counts": counts, "exclusions": exclusions, "notes": remarks + why}
 
 
-def held_out(source: Node) -> str:
-    return f"a {UNITS[_first(source, UNITS)][1]} left out of training"
+def design(source: Node) -> Part:
+    """In both formats, each member of the cohort is tested by a model that the others trained."""
+    unit = UNITS[_first(source, UNITS)]
+    return {"held_out": f"{unit} not used in training", "kind": DECLARED["cross-person"].model_dump()}
 
 
 def split_counts(members: dict[str, Node]) -> tuple[dict[str, Node], list[str]]:

@@ -49,7 +49,7 @@ def _result(source: Node, root: Node) -> Part:
         "task": sentences(source.get("task")),
         "configuration": source.get("configuration").get("label"),
         "design": {
-            "held_out": common.held_out(cohort),
+            **common.design(cohort),
             "description": sentences(cohort.get("split"), error.get("aggregation") or source["weighting"]),
             "folds": source.get("fits").get("folds"),
         },

@@ -96,7 +96,7 @@ def _reference(use: Use) -> Content:
 
 
 def _controls(use: Use) -> Content:
-    return _some(controls.Controls(use.result()).findings(), use.result(), "decoder beside a control")
+    return _some(controls.findings(use.result()), use.result(), "decoder beside a control")
 
 
 def _seeds(use: Use) -> Content:

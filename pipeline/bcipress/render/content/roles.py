@@ -102,9 +102,7 @@ def chance(context: PageContext, text: str) -> Node:
     metric = published.metric(name)
     if metric not in published.result.chance:
         raise InputError(f"{metric} has no chance level in {result_id}. Give a control's score instead.")
-    return number(
-        published.with_decimals(decimals, [metric]).format(metric).value(published.result.chance[metric])
-    )
+    return number(published.with_decimals(decimals, [metric]).format(metric).chance_text)
 
 
 def label(context: PageContext, text: str) -> Node:

@@ -3,12 +3,22 @@
 import csv
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from bcipress.release.model import Estimate, Release, Uncertain
+from bcipress.release.figures import Number, numbers_in
+from bcipress.release.model import (
+    Arm,
+    Contrast,
+    PooledContrast,
+    Reference,
+    Release,
+    SeedMean,
+    ShuffleRange,
+    Uncertain,
+)
 from bcipress.release.schema import SCHEMA_FILE
 from bcipress.render.catalog import Catalog
-from bcipress.render.report.published import Published
+from bcipress.render.report.published import Newer, Published
 from bcipress.render.settings import SiteSettings
 
 INDEX = "/data/index.json"
@@ -45,6 +55,13 @@ _RARE = (
     "tied",
     "reported_by",
 )
+_COLUMNS = {
+    **dict.fromkeys(["mean", "mean_change", "shuffled_mean", "mean_rank"], "value"),
+    **{name: name for name in ("helped", "harmed", "tied")},
+    "lowest_replicate": "lowest_shuffle",
+    "highest_replicate": "highest_shuffle",
+}
+"""The fields that share their figure's row. Any other number gets a row of its own."""
 _Row = dict[str, str | float | None]
 
 
@@ -69,6 +86,7 @@ def release_index(settings: SiteSettings, catalog: Catalog) -> str:
                     "title": result.title,
                     "dataset": result.dataset,
                     "page": result.card.address[1:],
+                    "superseded_by": [newer.result for newer in catalog.newer[result.id]],
                 }
                 for result in each.results
             ],
@@ -83,80 +101,83 @@ def release_index(settings: SiteSettings, catalog: Catalog) -> str:
     )
 
 
-def release_csv(release: Release, superseded_by: Sequence[str]) -> str:
+def release_csv(release: Release, newer: Mapping[str, Sequence[Newer]]) -> str:
+    def write(about: list[object], rows: Iterable[_Row]) -> None:
+        cells = [*map(inert, [release.release_id, release.origin, publisher, *about])]
+        table.writerows([*cells, *map(inert, map(row.get, _OWN + _RARE))] for row in rows)
+
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\r\n")
     table.writerow(_SHARED + _OWN + _RARE)
+    publisher = release.publisher and f"{release.publisher.name} ({release.publisher.license})"
     for result in release.results.values():
-        publisher = release.publisher and f"{release.publisher.name} ({release.publisher.license})"
-        shared = [
-            release.release_id,
-            release.origin,
-            publisher,
-            " ".join(superseded_by),
-            result.id,
-            result.dataset,
-        ]
-        cells = [*map(_inert, [*shared, result.cohort.people, result.cohort.unit, result.design.held_out])]
-        table.writerows(
-            [*cells, *map(_inert, map(row.get, _OWN + _RARE))] for row in _rows(Published(release, result))
-        )
+        by, cohort = " ".join(dict.fromkeys(each.release for each in newer[result.id])), result.cohort
+        about = [by, result.id, result.dataset, cohort.people, cohort.unit, result.design.held_out]
+        write(about, _rows(numbers_in(result), Published(release, result)))
+    if release.overview:
+        stale = {each.release: None for name in release.results for each in newer[name]}
+        write([" ".join(stale), *[None] * 5], _rows(numbers_in(release.overview), None))
     return text.getvalue()
 
 
-def _rows(published: Published) -> Iterator[_Row]:
-    result = published.result
-    for arm in result.arms:
-        for metric, estimate in arm.estimates.items():
-            row: _Row = {
-                "id": arm.id,
-                "label": published.label(arm),
-                "condition": arm.condition,
-                "metric": metric,
-            }
-            yield from _estimate_rows(arm.role, row, estimate, result.uncertainty.method)
-    for metric, contrasts in result.paired_contrasts.items():
-        for contrast in contrasts:
-            row = {
-                "kind": "difference",
-                "id": contrast.id,
-                "label": published.label(contrast),
-                "metric": metric,
-            }
-            counts: _Row = {"helped": contrast.helped, "harmed": contrast.harmed, "tied": contrast.tied}
-            yield (
-                row
-                | {"value": contrast.mean_change}
-                | _interval(contrast, result.uncertainty.method)
-                | counts
-            )
-    for each in result.references:
-        row = {"id": each.id, "label": each.label, "metric": each.metric, "reported_by": each.reported_by}
-        yield from _estimate_rows(each.kind, row, each, None)
-    for metric, chance in result.chance.items():
-        yield {"kind": "chance", "metric": metric, "value": chance}
+def _rows(numbers: Iterable[Number], published: Published | None) -> list[_Row]:
+    """Return the figures with their intervals, then chance levels, then every other number."""
+    figures: dict[int, _Row] = {}
+    others: list[_Row] = []
+    for number in numbers:
+        if number.field in _COLUMNS:
+            if id(number.holder) not in figures:
+                figures[id(number.holder)] = _figure(number, published)
+            figures[id(number.holder)][_COLUMNS[number.field]] = number.value
+        elif number.field != "interval_95" and number.path != ("cohort", "people"):
+            others.append(_whose(number, published) | {"kind": _place(number), "value": number.value})
+    return [*figures.values(), *sorted(others, key=lambda row: row["kind"] != "chance")]
 
 
-def _estimate_rows(kind: str, row: _Row, estimate: Estimate, method: str | None) -> Iterator[_Row]:
-    own: _Row = {"kind": kind, "value": estimate.mean}
-    yield row | own | _interval(estimate, method)
-    if found := estimate.shuffles:
-        span: _Row = {"lowest_shuffle": found.lowest_replicate, "highest_shuffle": found.highest_replicate}
-        yield {**row, "kind": "shuffles", "value": found.shuffled_mean, **span}
-    for seed in estimate.per_seed_means or ():
-        yield {**row, "kind": "seed", "value": seed.mean, "seed": seed.seed}
+def _whose(number: Number, published: Published | None) -> _Row:
+    row: _Row = {"metric": number.metric}
+    if entry := number.entry:
+        own = published and not isinstance(entry, PooledContrast) and published.label(entry)
+        row |= {"id": entry.id, "label": own or entry.label, "condition": getattr(entry, "condition", None)}
+        row["reported_by"] = getattr(entry, "reported_by", None)
+    return row
 
 
-def _interval(entry: Uncertain, method: str | None) -> _Row:
-    if not entry.interval_95:
-        return {"no_interval_reason": entry.no_interval_reason}
-    return {
-        "interval_low": entry.interval_95[0],
-        "interval_high": entry.interval_95[1],
-        "interval_method": method,
-    }
+def _figure(number: Number, published: Published | None) -> _Row:
+    row, holder, entry = _whose(number, published), number.holder, number.entry
+    if isinstance(holder, ShuffleRange):
+        return row | {"kind": "shuffles"}
+    if isinstance(holder, SeedMean):
+        return row | {"kind": "seed", "seed": holder.seed}
+    match entry:
+        case Arm():
+            row["kind"] = entry.role
+        case Reference():
+            row["kind"] = entry.kind
+        case Contrast():
+            row["kind"] = "difference"
+        case PooledContrast():
+            row["kind"] = "pooled_difference"
+        case None:
+            row |= {"kind": number.field, "id": number.names[-2]}
+    if isinstance(holder, Uncertain):
+        row["no_interval_reason"] = holder.no_interval_reason
+        if holder.interval_95:
+            ours = published and not isinstance(entry, Reference) and published.result.uncertainty.method
+            row["interval_low"], row["interval_high"] = holder.interval_95
+            row["interval_method"] = ours or None
+    return row
 
 
-def _inert(cell: object) -> object:
+def _place(number: Number) -> str:
+    """Name a number by its path, less what the other columns say, as `permutation.p_value`."""
+    names = [name for name in number.names if name != number.metric]
+    if isinstance(number.entry, Reference) and number.field == "chance":
+        # Under the plain name it would pass for the result's own.
+        return "reference_chance"
+    return ".".join(map(str, names[2:] if number.entry else names))
+
+
+def inert(cell: object) -> object:
     """Keep a spreadsheet from running text as a formula."""
     return f"'{cell}" if type(cell) is str and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -1,16 +1,18 @@
 """The Atom feed, the sitemap and llms.txt."""
 
 from collections.abc import Iterable, Sequence
+from datetime import UTC
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from bcipress.prose import sentence
-from bcipress.render.catalog import Catalog
+from bcipress.render.catalog import Catalog, Listing
 from bcipress.render.document.links import copy_of, href_from
 from bcipress.render.document.markdown import MarkdownWriter
 from bcipress.render.document.tree import bullets, el, heading, link, nodes, p, section, text_of
 from bcipress.render.exports.data import INDEX, SCHEMA
 from bcipress.render.report import credits, wording
+from bcipress.render.report.cards import narrow_notice
 from bcipress.render.settings import SiteSettings
 from bcipress.render.writer import WrittenPage
 
@@ -19,11 +21,12 @@ def atom_feed(settings: SiteSettings, catalog: Catalog) -> str:
     def href(address: str) -> str:
         return href_from("/feed.xml", address, settings.base_url)
 
-    def updated(release_id: str) -> str:
+    def updated(listing: Listing) -> str:
         # Being superseded is news too.
-        return max(dates[name] for name in (release_id, *catalog.superseded_by[release_id]))
+        newer = (each.release for result in listing.results for each in catalog.newer[result.id])
+        return max(dates[name] for name in (listing.id, *newer))
 
-    dates = {each.id: f"{each.head.generated_at}T00:00:00Z" for each in catalog.listings}
+    dates = {each.id: _moment(each) for each in catalog.listings}
     feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     site = uuid5(NAMESPACE_URL, settings.base_url or settings.title)
     _add(feed, id=site.urn, title=settings.title, updated=max(dates.values(), default="1970-01-01T00:00:00Z"))
@@ -32,20 +35,25 @@ def atom_feed(settings: SiteSettings, catalog: Catalog) -> str:
     for author in settings.credited:
         _add(SubElement(feed, "author"), name=author.full_name)
     for listing in catalog.listings:
-        release, newer = listing.head, catalog.superseded_by[listing.id]
-        marks = ["Superseded"] * bool(newer) + [wording.origin_tag(release)] * (release.origin != "evaluated")
-        said = [text_of(credits.superseded(listing.id, newer))] if newer else []
-        said += [
-            text_of(credits.origin(release)),
-            *(f"{each.card.question} {each.card.answer}" for each in listing.results),
+        release = listing.head
+        marks = [
+            *filter(None, [catalog.mark(listing)]),
+            *[wording.origin_tag(release)] * (release.origin != "evaluated"),
         ]
+        said = [text_of(credits.origin(release))]
+        for each in listing.results:
+            stale = credits.superseded(each.title, newer) if (newer := catalog.newer[each.id]) else None
+            said.append(
+                wording.spaced(text_of(stale), each.card.question, each.card.answer, *each.card.cautions)
+            )
+        said.append(text_of(narrow_notice(each.card for each in listing.results)))
         _add(
             entry := SubElement(feed, "entry"),
             id=uuid5(site, listing.id).urn,
             title=release.title + f" ({'; '.join(marks)})" * bool(marks),
             published=dates[listing.id],
-            updated=updated(listing.id),
-            summary="\n\n".join(said),
+            updated=updated(listing),
+            summary="\n\n".join(filter(None, said)),
         )
         SubElement(entry, "link", href=href(f"/releases/#release-{listing.id}"))
         SubElement(entry, "link", rel="enclosure", type="application/json", href=href(listing.file))
@@ -71,13 +79,18 @@ def llms_txt(settings: SiteSettings, pages: Sequence[WrittenPage]) -> str:
     content = nodes(
         heading(1, settings.title),
         settings.description and el("blockquote", settings.description),
-        p("Intervals are descriptive. Quote a figure with its design, its origin and its limits."),
+        p("Quote a figure with its interval, its design, its origin and its limits."),
         [section(name, name, listed) for name, listed in lists.items()],
         section(
             "Data", "data", bullets([link(INDEX, "Index of releases"), link(SCHEMA, "Schema of a release")])
         ),
     )
     return MarkdownWriter("/llms.txt", settings.base_url).markdown(content) + "\n"
+
+
+def _moment(listing: Listing) -> str:
+    day, moment = listing.written
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if moment.year > 1 else f"{day}T00:00:00Z"
 
 
 def _about(page: WrittenPage) -> str:

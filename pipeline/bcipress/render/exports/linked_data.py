@@ -6,6 +6,7 @@ from bcipress.prose import full_stop, sentence
 from bcipress.release.model import Dataset
 from bcipress.render.document.links import href_from
 from bcipress.render.report import wording
+from bcipress.render.report.licences import licence
 from bcipress.render.report.published import Published
 from bcipress.render.settings import SiteSettings
 
@@ -17,8 +18,9 @@ def result_json_ld(published: Published, settings: SiteSettings, csv: str) -> di
     description = (
         f"{'Superseded. ' * bool(published.superseded_by)}{wording.origin_tag(release)}. "
         f"{full_stop(result.question)} Aggregate results on {published.dataset.name}: "
-        f"{published.people}, scored in {result.design.held_out}."
+        f"{published.people}, tested on {result.design.held_out}."
     )
+    terms = publisher or settings
     authors = [
         _given(
             {"@type": "Organization" if each.name else "Person", "name": each.full_name, "sameAs": each.orcid}
@@ -38,10 +40,11 @@ def result_json_ld(published: Published, settings: SiteSettings, csv: str) -> di
             "url": settings.url(published.address),
             "datePublished": release.generated_at.isoformat(),
             "version": release.release_id,
+            "keywords": release.keywords,
             "creator": [{"@type": "Organization", "name": publisher.name, "url": publisher.url}]
             if publisher
             else authors,
-            "license": publisher.license_url if publisher else settings.license_url,
+            "license": licence(terms.license, terms.license_url).url,
             "isBasedOn": published.dataset.source,
             "variableMeasured": [published.measure(metric) for metric in result.metrics],
             "distribution": downloads,
@@ -55,7 +58,11 @@ def dataset_json_ld(dataset: Dataset, *, simulated: bool) -> dict[str, Any]:
         " ".join(map(sentence, filter(None, said))) + " This page gives its terms and the results on it."
     )
     return _dataset(dataset.name, description + " The recordings are not published here.") | _given(
-        {"sameAs": dataset.source, "license": dataset.license_url, "version": dataset.version}
+        {
+            "sameAs": dataset.source,
+            "license": licence(dataset.license, dataset.license_url).url,
+            "version": dataset.version,
+        }
     )
 
 

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from bcipress.prose import counted
+from bcipress.prose import counted, full_stop
 from bcipress.render.catalog import Catalog, ListedResult, Listing
 from bcipress.render.document.tree import (
     Content,
     Node,
     Page,
     bullets,
-    el,
     heading,
     joined,
     link,
@@ -19,10 +18,12 @@ from bcipress.render.document.tree import (
     section,
 )
 from bcipress.render.exports.linked_data import dataset_json_ld
-from bcipress.render.pages.lists import result_line
-from bcipress.render.report import credits, notes
+from bcipress.render.pages import text
+from bcipress.render.pages.lists import result_list, tag_line
+from bcipress.render.report import captions, credits, notes
 from bcipress.render.report.cards import Card
-from bcipress.render.report.wording import ORIGIN_TAGS
+from bcipress.render.report.licences import licence
+from bcipress.render.report.wording import fill
 
 
 def releases_by_dataset(catalog: Catalog) -> dict[str, list[Listing]]:
@@ -44,21 +45,23 @@ def datasets_page(catalog: Catalog) -> Page:
             if _simulated(listings)
             else [name for name in ("ethics", "consent") if not getattr(dataset, name)]
         )
-        cohorts = {each.cohort.id for _, each in results}
-        about = f"{counted(len(results), 'result')} on {counted(len(cohorts), 'cohort')}"
-        if superseded := sum(bool(catalog.superseded_by[listing.id]) for listing, _ in results):
+        cohorts = {each.cohort.id for each in results}
+        about = text.RESULTS_ON.format(
+            results=counted(len(results), "result"), cohorts=counted(len(cohorts), "cohort")
+        )
+        if superseded := sum(bool(catalog.newer[each.id]) for each in results):
             about += f" ({superseded:,} superseded)"
-        tags = ["Simulated data"] * _simulated(listings) + [f"No {gap} statement" for gap in gaps]
+        tags = ["Simulated data"] * _simulated(listings) + [text.NO_STATEMENT.format(gap=gap) for gap in gaps]
+        terms = licence(dataset.license).name
         entries.append(
             [
                 p(link(credits.dataset_address(dataset_id), dataset.name), kind="entry-title"),
-                p(f"{about if results else 'No result yet'}. Licence: {dataset.license.rstrip('.')}."),
-                p(joined(" ", (el("span", el("em", tag), kind="tag") for tag in tags))) if tags else None,
+                p(f"{about if results else text.NO_RESULT}. Licence: {full_stop(terms)}"),
+                tag_line(tags),
             ]
         )
-    body = bullets(entries, kind="entries") or p("A dataset is listed here once a release uses it.")
-    about = "Whose recordings the results rest on, and on what terms. No recording is published here."
-    return Page("/datasets/", "Datasets", [body], about, layout="index")
+    body = bullets(entries, kind="entries") or p(text.NO_DATASET)
+    return Page("/datasets/", "Datasets", [body], text.DATASETS, layout="index")
 
 
 def dataset_page(catalog: Catalog, dataset_id: str, listings: Sequence[Listing]) -> Page:
@@ -66,25 +69,21 @@ def dataset_page(catalog: Catalog, dataset_id: str, listings: Sequence[Listing])
     terms: list[Content] = []
     for dataset in wordings:
         stating = [each for each in listings if each.head.datasets[dataset_id] == dataset]
-        named = f", where it is called “{dataset.name}”" * (dataset.name != wordings[0].name)
+        named = text.CALLED.format(name=dataset.name) * (dataset.name != wordings[0].name)
         terms += [
             _as_stated(catalog, stating, named),
             credits.dataset_credit(dataset, simulated=_simulated(stating)),
         ]
-    cohorts: dict[str, list[tuple[Listing, ListedResult]]] = defaultdict(list)
-    for listing, result in _results(dataset_id, listings):
-        cohorts[result.cohort.id].append((listing, result))
-    results: list[Content] = [p("These cohorts may share people, so they are not added up.")] * (
-        len(cohorts) > 1
-    )
+    cohorts = defaultdict(list)
+    for result in sorted(_results(dataset_id, listings), key=lambda each: bool(catalog.newer[each.id])):
+        cohorts[result.cohort.id].append(result)
+    results: list[Content] = [p(text.SHARED_PEOPLE) if len(cohorts) > 1 else None]
     for cohort_id, used in cohorts.items():
-        cohort = used[0][1].cohort
+        cohort = used[0].cohort
         results += [
-            heading(3, f"A cohort of {cohort.people:,} {cohort.unit}", f"cohort-{cohort_id}"),
-            p(f"These {len(used)} results use the same {cohort.unit}, counted once.")
-            if len(used) > 1
-            else None,
-            bullets((result_line(catalog, *each) for each in used), kind="entries"),
+            heading(3, text.COHORT.format(people=f"{cohort.people:,} {cohort.unit}"), f"cohort-{cohort_id}"),
+            p(text.COUNTED_ONCE.format(count=len(used), unit=cohort.unit)) if len(used) > 1 else None,
+            result_list(catalog, used),
         ]
     pending = notes.not_evaluated([each.head for each in listings], [dataset_id])
     body = nodes(
@@ -111,7 +110,7 @@ def methods_page(catalog: Catalog) -> Page:
         for method in wordings:
             stating = [each for each in listings if each.head.methods[method_id] == method]
             uses = (
-                _use(result.card.marked(catalog.superseded_by[each.id]), result.title)
+                _use(catalog.card(result), result.title)
                 for each in stating
                 for result in each.results
                 if method_id in result.methods
@@ -120,14 +119,11 @@ def methods_page(catalog: Catalog) -> Page:
                 _as_stated(catalog, stating) if len(wordings) > 1 else None,
                 credits.method_credit(method, joined("; ", uses)),
             ]
-    about = "The features, classifiers and models behind the results, each with its licence status."
-    return Page(
-        "/methods/", "Methods", nodes(body or p("A method is listed here once a release credits it.")), about
-    )
+    return Page("/methods/", "Methods", nodes(body or p(text.NO_METHOD)), text.METHODS)
 
 
 def _use(card: Card, title: str) -> Content:
-    tags = [tag for tag in card.tags if tag != ORIGIN_TAGS["evaluated"]]
+    tags = [tag for tag in card.tags if tag not in (captions.ORIGIN_TAGS["evaluated"], captions.NARROW)]
     return [link(card.address, title), f" ({'; '.join(tags)})" if tags else None]
 
 
@@ -135,8 +131,8 @@ def _current_first(catalog: Catalog) -> list[Listing]:
     return sorted(catalog.listings, key=lambda each: bool(catalog.superseded_by[each.id]))
 
 
-def _results(dataset_id: str, listings: Sequence[Listing]) -> list[tuple[Listing, ListedResult]]:
-    return [(listing, each) for listing in listings for each in listing.results if each.dataset == dataset_id]
+def _results(dataset_id: str, listings: Sequence[Listing]) -> list[ListedResult]:
+    return [each for listing in listings for each in listing.results if each.dataset == dataset_id]
 
 
 def _simulated(listings: Sequence[Listing]) -> bool:
@@ -144,15 +140,8 @@ def _simulated(listings: Sequence[Listing]) -> bool:
 
 
 def _as_stated(catalog: Catalog, listings: Sequence[Listing], more: str = "") -> Node:
-    return p(
-        "As stated in ",
-        joined(
-            ", ",
-            (
-                [credits.release_link(each.id), " (superseded)" * bool(catalog.superseded_by[each.id])]
-                for each in listings
-            ),
-        ),
-        f"{more}.",
-        kind="aside",
+    named = (
+        nodes(credits.release_link(each.id), " (superseded)" * bool(catalog.superseded_by[each.id]))
+        for each in listings
     )
+    return p(fill(text.AS_STATED, releases=joined(", ", named), more=more), kind="aside")

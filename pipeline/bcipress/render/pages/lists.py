@@ -1,6 +1,7 @@
 """The pages that lead to others: home, topics, results and releases."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from bcipress.prose import counted
 from bcipress.render.catalog import Catalog, ListedResult, Listing
@@ -9,7 +10,7 @@ from bcipress.render.document.tree import (
     Element,
     Node,
     Page,
-    bullets,
+    Widget,
     el,
     facts,
     heading,
@@ -19,9 +20,11 @@ from bcipress.render.document.tree import (
     p,
     section,
 )
+from bcipress.render.pages import text
 from bcipress.render.pages.authored import AuthoredPage
-from bcipress.render.report import credits, notes, wording
-from bcipress.render.report.cards import Card, Cards
+from bcipress.render.report import captions, credits, notes, wording
+from bcipress.render.report.cards import Card, Cards, narrow_notice
+from bcipress.render.report.wording import fill
 from bcipress.render.settings import SiteSettings
 
 MOST_ON_HOME = 12
@@ -31,26 +34,23 @@ def home_page(
     settings: SiteSettings, catalog: Catalog, topics: Sequence[AuthoredPage], own: Page | None
 ) -> Page:
     told = {name for topic in topics for name in topic.results}
-    current = [
-        each
-        for listing in catalog.listings
-        if not catalog.superseded_by[listing.id]
-        for each in listing.results
-    ]
+    current, superseded = _current_and_superseded(catalog)
+    questions = [topic.card for topic in topics]
     untold = [each.card for each in current if each.id not in told]
+    datasets = {name for listing in catalog.listings for name in listing.head.datasets}
     totals = [
-        link("/results/", counted(len(current), "result")),
-        link("/datasets/", counted(len({each.dataset for each in current}), "dataset")),
+        link("/results/#current", counted(len(current), "current result" if superseded else "result")),
+        link("/results/#superseded", f"{len(superseded):,} superseded") if superseded else None,
+        link("/datasets/", counted(len(datasets), "dataset")),
         link("/releases/", counted(len(catalog.listings), "release")),
     ]
+    warned = own and captions.NARROW in own.tags
     body = nodes(
         p(joined(" · ", totals), kind="totals") if current else None,
         el("div", own.body, kind="prose") if own else None,
-        section("Questions", "questions", _first([topic.card for topic in topics], "/topics/", "questions")),
-        section(
-            "Further results" if topics else "Results", "results", _first(untold, "/results/", "results")
-        ),
-        None if catalog.listings else section("Nothing is published yet", "start", _first_steps()),
+        section("Questions", "questions", _first(questions, "/topics/", "question")),
+        section("Further results" if topics else "Results", "results", _first(untold, "/results/", "result")),
+        None if warned else narrow_notice([*questions[:MOST_ON_HOME], *untold[:MOST_ON_HOME]]),
     )
     title = (own and own.title) or settings.title
     return Page("/", title, body, (own and own.description) or settings.description, layout="index")
@@ -66,50 +66,95 @@ def topics_page(settings: SiteSettings, topics: Sequence[AuthoredPage]) -> Page:
         body.append(
             section("Other questions" if body else "All questions", "questions", Cards(loose, figures=False))
         )
-    empty = p(
-        ["No topic page has been written yet. Add one as ", el("code", "content/topics/NAME.md"), ". "],
-        ["Every ", link("/results/", "result"), " has a page without it."],
-    )
-    about = "Each page takes one question, and answers it from the published results."
-    return Page("/topics/", "Topics", nodes(body or empty), about, layout="index")
+    empty = fill(text.NO_TOPIC, path=el("code", "content/topics/NAME.md"), result=link("/results/", "result"))
+    body.append(narrow_notice(topic.card for topic in topics))
+    return Page("/topics/", "Topics", nodes(body) or [p(empty)], text.TOPICS, layout="index")
+
+
+@dataclass(frozen=True)
+class Filter(Widget):
+    """Narrows the list of results. It stays hidden until its script runs."""
+
+    template = "filter"
+
+    choices: dict[str, list[tuple[str, str]]]
+    """Each facet's values, with their labels."""
+
+    def plain(self) -> list[Node]:
+        return []
 
 
 def results_page(catalog: Catalog) -> Page:
-    body = [
-        [
-            heading(2, listing.head.title, f"release-{listing.id}"),
-            bullets((result_line(catalog, listing, each) for each in listing.results), kind="entries"),
-        ]
-        for listing in catalog.listings
-    ]
-    about = "Every result, newest release first. Each has its own protocol, so none is ranked."
-    return Page("/results/", "Results", nodes(body or _first_steps()), about, layout="index")
+    current, superseded = _current_and_superseded(catalog)
+    heads = [listing.head for listing in reversed(catalog.listings)]
+    used = {each.dataset for each in current + superseded}
+    facets = {
+        "dataset": {
+            key: each.short_name or each.name
+            for head in heads
+            for key, each in head.datasets.items()
+            if key in used
+        },
+        "method": {key: each.name for head in heads for key, each in head.methods.items()},
+    }
+    choices = {
+        name: sorted(values.items(), key=lambda each: each[1].casefold())
+        for name, values in facets.items()
+        if len(values) > 1
+    }
+    body = nodes(
+        Filter(choices) if len(current + superseded) > 1 else None,
+        section("Current results", "current", result_list(catalog, current)),
+        section(
+            "Superseded results",
+            "superseded",
+            [p(text.SUPERSEDED_RESULTS), result_list(catalog, superseded)] if superseded else None,
+        ),
+    )
+    return Page("/results/", "Results", body or [_nothing_yet()], text.RESULTS, layout="index")
 
 
-def result_line(catalog: Catalog, listing: Listing, result: ListedResult) -> list[Node]:
-    card, cohort = result.card.marked(catalog.superseded_by[listing.id]), result.cohort
-    dataset = link(credits.dataset_address(result.dataset), listing.head.datasets[result.dataset].name)
-    return [
+def result_list(catalog: Catalog, results: Sequence[ListedResult]) -> Element | None:
+    return el("ul", [_entry(catalog, each) for each in results], kind="entries") if results else None
+
+
+def _entry(catalog: Catalog, result: ListedResult) -> Element:
+    card, newer = catalog.card(result), catalog.newer[result.id]
+    content = nodes(
         p(link(card.address, card.question), kind="entry-title"),
-        p(f"{result.title}. ", dataset, f": {cohort.people:,} {cohort.unit}, scored in {result.held_out}."),
-        p(joined(" ", (el("span", el("em", tag), kind="tag") for tag in card.tags))),
-    ]
+        p(result.title, kind="entry-subtitle"),
+        map(p, card.details),
+        p(fill(text.REPLACED_BY, newer=credits.newer_links(newer))) if newer else None,
+        # The list shows no interval.
+        tag_line([tag for tag in card.tags if tag != captions.NARROW]),
+    )
+    facets = {"dataset": [result.dataset], "method": result.methods}
+    keywords = catalog.homes[result.id].head.keywords
+    attributes = {f"data-{name}": " ".join(values) for name, values in (facets | {"words": keywords}).items()}
+    return Element("li", content, attributes)
+
+
+def tag_line(tags: Sequence[str]) -> Element | None:
+    marked = (el("span", el("em", tag), kind="tag" + " stale" * (tag == captions.SUPERSEDED)) for tag in tags)
+    return p(joined(" ", marked)) if tags else None
 
 
 def releases_page(catalog: Catalog) -> Page:
     known = {listing.id for listing in catalog.listings}
     body = []
     for listing in catalog.listings:
-        release, newer = listing.head, catalog.superseded_by[listing.id]
+        release = listing.head
         older = (
-            credits.release_link(name) if name in known else f"{name} (not on this site)"
+            credits.release_link(name) if name in known else text.NOT_HERE.format(name=name)
             for name in release.supersedes
         )
         body += nodes(
             heading(2, release.title, f"release-{listing.id}"),
-            credits.notice("Superseded", credits.superseded(listing.id, newer), kind="warning")
-            if newer
-            else None,
+            [
+                credits.superseded(each.title, newer)
+                for each in listing.results
+                if (newer := catalog.newer[each.id])
+            ],
             p(release.question),
             facts(
                 ("Release", el("code", listing.id)),
@@ -119,30 +164,29 @@ def releases_page(catalog: Catalog) -> Page:
                 ("Supersedes", joined(", ", older)),
                 ("Results", joined("; ", (link(each.card.address, each.title) for each in listing.results))),
                 ("Files", downloads(listing)),
-                ("SHA-256", el("code", listing.sha256)),
+                ("SHA-256", notes.digest(listing.sha256)),
             ),
             notes.not_evaluated([release], [None]),
         )
-    about = "Each release is one file of aggregate figures. Its hash tells you that you have the same file."
-    return Page("/releases/", "Releases", body or nodes(_first_steps()), about, layout="index")
+    return Page("/releases/", "Releases", body or [_nothing_yet()], text.RELEASES, layout="index")
 
 
 def downloads(listing: Listing) -> list[Node]:
     return joined(" · ", [link(listing.file, listing.name), link(listing.csv, "CSV")])
 
 
+def _current_and_superseded(catalog: Catalog) -> tuple[list[ListedResult], list[ListedResult]]:
+    results = [each for listing in catalog.listings for each in listing.results]
+    return (
+        [each for each in results if not catalog.newer[each.id]],
+        [each for each in results if catalog.newer[each.id]],
+    )
+
+
 def _first(cards: list[Card], address: str, what: str) -> Content:
-    more = p(link(address, f"All {what}")) if len(cards) > MOST_ON_HOME else None
+    more = p(link(address, f"All {what}s")) if len(cards) > MOST_ON_HOME else None
     return [Cards(cards[:MOST_ON_HOME]), more] if cards else None
 
 
-def _first_steps() -> list[Element]:
-    return [
-        p("This site has no release yet. Evaluate a study, then build again, and its result gets a page:"),
-        el("pre", el("code", "bcipress evaluate data/studies/STUDY.toml\nbcipress build"), tabindex="0"),
-        p(
-            "With no study file yet, ",
-            el("code", "bcipress draft PATH"),
-            " writes one for your recordings or results.",
-        ),
-    ]
+def _nothing_yet() -> Element:
+    return p(fill(text.NOTHING_YET, home=link("/", "home page")))

@@ -1,7 +1,9 @@
 """The complete page that every result gets, with no Markdown written."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from bcipress.release.metrics import METRICS
 from bcipress.render.document.tree import (
     Content,
     Node,
@@ -17,16 +19,19 @@ from bcipress.render.document.tree import (
     section,
 )
 from bcipress.render.exports.linked_data import result_json_ld
-from bcipress.render.report import credits, notes, tables, wording
-from bcipress.render.report.cards import tags
+from bcipress.render.pages import text
+from bcipress.render.report import controls, credits, notes, tables, wording
+from bcipress.render.report.answer import short_answer
+from bcipress.render.report.cards import card_of
 from bcipress.render.report.choice import Choice
-from bcipress.render.report.citing import cite
-from bcipress.render.report.claims import short_answer, verdict
-from bcipress.render.report.controls import Controls
+from bcipress.render.report.citing import citation_tags, cite
+from bcipress.render.report.confusion import confusion_matrix
 from bcipress.render.report.differences import difference_figure
 from bcipress.render.report.figures import score_figures
+from bcipress.render.report.folding import MOST_OPEN_ROWS, folded
 from bcipress.render.report.published import Published
 from bcipress.render.report.score_table import score_table
+from bcipress.render.report.wording import fill
 from bcipress.render.settings import SiteSettings
 
 Links = Sequence[tuple[str, str]]
@@ -35,34 +40,34 @@ Links = Sequence[tuple[str, str]]
 def result_page(
     published: Published, settings: SiteSettings, csv: str, topics: Links, same_cohort: Links
 ) -> Page:
+    published = replace(published, on_own_page=True)
     result, release, alone = published.result, published.release, [published]
-    controls = Controls(published)
     datasets = [result.dataset] if len(release.datasets) > 1 else []
-    again = same_cohort and p(
-        f"The same {published.people} are also in ",
-        joined("; ", (link(*other) for other in same_cohort)),
-        ". Those results are not independent evidence.",
-    )
+    others = joined("; ", (link(*other) for other in same_cohort))
     body = nodes(
         credits.measured_on(alone),
         credits.notices(alone),
-        notes.answer_box(p(short_answer(published, controls))),
+        notes.answer_box(p(short_answer(published))),
         notes.design(published),
-        section("Scores", "scores", score_figures(alone), score_table(alone, _layout(published))),
-        section("Against the controls", "controls", controls.findings()),
-        section("Paired differences", "differences", _differences(published)),
-        section("Reading", "reading", result.reading and [p(result.reading), p(_OWN_WORDS, kind="aside")]),
+        section("Scores", "scores", _scores(published)),
+        section("Against the controls", "controls", controls.findings(published)),
+        section("Paired differences", "differences", _differences(published, result.metrics[0])),
+        section("More scores", "more", _other_metrics(published), _confusions(published)),
+        section(
+            "Reading", "reading", result.reading and [p(result.reading), p(text.OWN_WORDS, kind="aside")]
+        ),
         section(
             "Figures set apart", "apart", [notes.set_apart(published, each) for each in result.references]
         ),
-        section("Seeds and training", "training", tables.seed_table(published), _training(published)),
+        section("Tuning", "tuning", _tuning(published)),
+        section("Seeds and training", "training", _training(published)),
         section("Counts", "counts", [tables.count_table(published, each) for each in result.count_tables]),
         section("Method", "method", notes.method(published)),
         section(
             "Limits",
             "limits",
             notes.limits(alone),
-            again or None,
+            p(fill(text.SAME_PEOPLE, people=published.people, others=others)) if others else None,
             release.scope and lead("Scope", release.scope),
         ),
         section("What was checked", "audit", notes.audit(alone)),
@@ -73,42 +78,73 @@ def result_page(
         section("Data", "data", _data(published, csv)),
         section("Cite this page", "cite", cite(settings, result.question, published.address, alone)),
     )
-    eyebrow = f"Result · {wording.origin_tag(release)}"
-    json_ld = result_json_ld(published, settings, csv)
+    card = card_of(published.address, result.question, "", alone, None)
     return Page(
-        published.address, result.question, body, result.title, eyebrow, json_ld=json_ld, tags=tags(alone)
+        published.address,
+        result.question,
+        body,
+        result.title,
+        f"Result · {wording.origin_tag(release)}",
+        json_ld=result_json_ld(published, settings, csv),
+        tags=card.tags,
+        keywords=release.keywords,
+        details=card.details,
+        meta=citation_tags(settings, result.question, published.address, alone),
     )
 
 
-_OWN_WORDS = "These are the release’s own words. The short answer is worded from its figures."
+def _scores(published: Published) -> Content:
+    result, metric = published.result, published.result.metrics[0]
+    estimates = [arm.estimates[metric] for arm in result.arms]
+    more = any(each.shuffles or each.sd is not None for each in estimates)
+    columns = "conditions" if not more and 2 <= len(result.conditions) <= 4 else "metrics"
+    table = score_table([published], Choice(metrics=[metric], columns=columns))
+    return [score_figures([published]), folded("The scores as a table", table, when=_is_large(published))]
 
 
-def _layout(published: Published) -> Choice:
-    result = published.result
-    one_figure_each = len(result.metrics) == 1 and not any(
-        arm.estimates[result.metrics[0]].shuffles for arm in result.arms
-    )
-    return Choice(columns="conditions" if one_figure_each and 2 <= len(result.conditions) <= 4 else "metrics")
+def _differences(published: Published, metric: str) -> Content:
+    if not (contrasts := published.contrasts(metric).values()):
+        return None
+    choice = Choice(metrics=[metric])
+    counted = any(contrast.helped is not None for contrast in contrasts)
+    table = tables.change_table(published, choice) if counted else None
+    return [difference_figure(published, choice), folded("How many were helped or harmed", table)]
 
 
-def _differences(published: Published) -> Content:
-    said: list[Content] = []
-    for metric in published.result.metrics:
-        if not (contrasts := published.contrasts(metric).values()):
-            continue
-        choice = Choice(metrics=[metric])
-        said.append(difference_figure(published, choice))
-        if metric == published.result.metrics[0]:
-            said.append([p(verdict(published, contrast, metric)) for contrast in contrasts])
-            if any(contrast.helped is not None for contrast in contrasts):
-                said.append(tables.change_table(published, choice))
-    return said
+def _other_metrics(published: Published) -> Content:
+    return [
+        folded(
+            METRICS[metric].label,
+            score_table([published], Choice(metrics=[metric])),
+            difference_figure(published, Choice(metrics=[metric])) if published.contrasts(metric) else None,
+        )
+        for metric in published.result.metrics[1:]
+        if published.contrasts(metric) or any(metric in arm.estimates for arm in published.result.arms)
+    ]
+
+
+def _confusions(published: Published) -> Content:
+    matrices = [confusion_matrix(published, arm) for arm in published.result.arms if arm.confusion]
+    return folded("Confusion matrices", el("div", matrices, kind="matrices")) if matrices else None
+
+
+def _tuning(published: Published) -> Content:
+    grids = nodes(tables.tuning_table(published, arm) for arm in published.result.arms)
+    rows = sum(len(arm.tuning or ()) for arm in published.result.arms)
+    return folded("The settings tried, and how often each won", grids, when=rows > MOST_OPEN_ROWS)
+
+
+def _is_large(published: Published) -> bool:
+    return len(published.result.arms) > MOST_OPEN_ROWS
 
 
 def _training(published: Published) -> Content:
     # A linear model's parameter count is of interest only beside a network's.
     networks = any(arm.training or arm.encoder for arm in published.result.arms)
-    return tables.training_table(published) if networks else None
+    cost = tables.training_table(published) if networks else None
+    return folded(
+        "Each arm’s seeds and training", tables.seed_table(published), cost, when=_is_large(published)
+    )
 
 
 def _data(published: Published, csv: str) -> list[Node]:
@@ -120,9 +156,9 @@ def _data(published: Published, csv: str) -> list[Node]:
                 "Release",
                 [credits.release_link(published.release.release_id), f", {published.release.generated_at}"],
             ),
-            ("Supersedes", ", ".join(published.release.supersedes)),
+            ("Supersedes", ", ".join(published.result.supersedes or published.release.supersedes)),
             ("Result id", el("code", published.result.id)),
-            ("Inputs’ SHA-256", provenance.inputs_sha256 and el("code", provenance.inputs_sha256)),
+            ("Inputs’ SHA-256", provenance.inputs_sha256 and notes.digest(provenance.inputs_sha256)),
             ("Software", ", ".join(f"{name} {version}" for name, version in provenance.software.items())),
         )
     ]

@@ -22,8 +22,12 @@ from bcipress.render.document.tree import (
 )
 from bcipress.render.exports.citation import bibtex
 from bcipress.render.exports.data import INDEX, SCHEMA
+from bcipress.render.pages import text
 from bcipress.render.pages.lists import downloads
 from bcipress.render.report import credits
+from bcipress.render.report.folding import MOST_OPEN_ROWS, folded
+from bcipress.render.report.licences import licence_link
+from bcipress.render.report.wording import fill
 from bcipress.render.settings import SiteSettings
 
 PREVIEW = "http://127.0.0.1:8000/"
@@ -39,9 +43,10 @@ def fetch(path):
 
 
 for listed in fetch("data/index.json")["releases"]:
-    if listed["superseded_by"] or listed["schema_version"] != "{version}":
+    if listed["schema_version"] != "{version}":
         continue
-    for result in fetch(listed["json"])["results"].values():
+    current = [each["id"] for each in listed["results"] if not each["superseded_by"]]
+    for result in map(fetch(listed["json"])["results"].get, current):
         metric = result["metrics"][0]
         print(result["id"], metric, listed["origin"])
         for arm in result["arms"]:
@@ -54,8 +59,8 @@ def api_page(settings: SiteSettings, catalog: Catalog) -> Page:
     releases = (
         [
             downloads(each),
-            f", in its publisher’s format, {each.schema_version}" * (each.schema_version != SCHEMA_VERSION),
-            " (superseded)" * bool(catalog.superseded_by[each.id]),
+            text.OTHER_FORMAT.format(version=each.schema_version) * (each.schema_version != SCHEMA_VERSION),
+            f" ({mark.lower()})" if (mark := catalog.mark(each)) else None,
         ]
         for each in catalog.listings
     )
@@ -63,66 +68,30 @@ def api_page(settings: SiteSettings, catalog: Catalog) -> Page:
     example = EXAMPLE.format(
         site=json.dumps(settings.base_url or PREVIEW), comment=comment, version=SCHEMA_VERSION
     )
+    files = facts(
+        ("Index", fill(text.INDEX, file=link(INDEX, "data/index.json"))),
+        ("Schema", fill(text.SCHEMA, file=link(SCHEMA, SCHEMA_VERSION))),
+        ("Feed", fill(text.FEED, file=_file("feed.xml"))),
+        ("Text", fill(text.COPIES, listed=_file("llms.txt"), whole=_file("llms-full.txt"))),
+    )
+    entries = folded(
+        "BibTeX", _code(bibtex(settings, catalog), "bibtex"), when=len(catalog.homes) > MOST_OPEN_ROWS
+    )
     body = nodes(
-        section(
-            "Files",
-            "files",
-            facts(
-                (
-                    "Index",
-                    [link(INDEX, "data/index.json"), " lists every release, with its hash and its results."],
-                ),
-                ("Schema", [link(SCHEMA, SCHEMA_VERSION), ", in JSON Schema."]),
-                ("Feed", [link("/feed.xml", "feed.xml"), " announces releases, in Atom."]),
-                (
-                    "Text",
-                    [
-                        link("/llms.txt", "llms.txt"),
-                        " lists each page’s Markdown copy, and ",
-                        link("/llms-full.txt", "llms-full.txt"),
-                        " holds them all.",
-                    ],
-                ),
-            ),
-            p("Scores are proportions. A CSV has one row for each figure of its release."),
-            bullets(releases),
-        ),
+        section("Files", "files", files, p(text.CSV), bullets(releases)),
         section("Read them from Python", "python", _code(example, "python")),
-        section(
-            "Cite",
-            "cite",
-            p(
-                "Cite the release that you used, and its datasets. ",
-                link("/CITATION.cff", "CITATION.cff"),
-                " describes the site.",
-            ),
-            _code(bibtex(settings, catalog), "bibtex"),
-        ),
+        section("Cite", "cite", p(fill(text.CITE, file=_file("CITATION.cff"))), entries),
     )
-    return Page(
-        "/api/", "Data and citation", body, "Every figure on this site, as files that a program can read."
-    )
+    return Page("/api/", "Data and citation", body, text.API)
 
 
 def data_use_page(settings: SiteSettings, catalog: Catalog, rules: Page) -> Page:
-    own = p(
-        "This site states no licence for its own figures and text. Ask its authors before you reuse them."
-    )
-    if settings.license or settings.license_url:
-        named = link(settings.license_url, settings.license or settings.license_url)
-        own = p("This site’s own figures and text are offered under ", named, ".")
+    own = licence_link(settings.license, settings.license_url)
     publishers = credits.distinct(each.head.publisher for each in catalog.listings if each.head.publisher)
     licences: Content = [
-        own,
-        [
-            p("Figures that were carried over keep their publisher’s terms: ", credits.publisher_credit(each))
-            for each in publishers
-        ],
-        p(
-            "Each ",
-            link("/datasets/", "dataset"),
-            " keeps its own licence. Its authors have not endorsed these analyses.",
-        ),
+        p(fill(text.LICENCE, licence=own) if own else text.NO_LICENCE),
+        [p(fill(text.THEIR_TERMS, credit=credits.publisher_credit(each))) for each in publishers],
+        p(fill(text.DATASET_TERMS, dataset=link("/datasets/", "dataset"))),
     ]
     return replace(rules, body=nodes(rules.body, section("Licences", "licences", licences)))
 
@@ -132,13 +101,7 @@ class SearchBox(Widget):
     template = "search"
 
     def plain(self) -> list[Node]:
-        return [
-            p(
-                "Search runs in the browser. ",
-                link("/llms-full.txt", "llms-full.txt"),
-                " has the text of every page.",
-            )
-        ]
+        return [p(fill(text.SEARCH, file=_file("llms-full.txt")))]
 
 
 def search_page() -> Page:
@@ -146,15 +109,13 @@ def search_page() -> Page:
 
 
 def not_found_page() -> Page:
-    body = p(
-        [
-            "The address may be mistyped, or its result may have been withdrawn. Try the ",
-            link("/", "home page"),
-        ],
-        [" or the ", link("/results/", "list of results"), "."],
-    )
+    body = p(fill(text.NOT_FOUND, home=link("/", "home page"), results=link("/results/", "list of results")))
     return Page(NOT_FOUND, "There is no page here", [body], eyebrow="Error 404", layout="tool")
 
 
-def _code(text: str, language: str) -> Element:
-    return el("pre", el("code", text, kind=f"language-{language}"), tabindex="0")
+def _file(name: str) -> Element:
+    return link(f"/{name}", name)
+
+
+def _code(code: str, language: str) -> Element:
+    return el("pre", el("code", code, kind=f"language-{language}"), tabindex="0")

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from bcipress.prose import capital, full_stop, sentence, series
+from bcipress.prose import full_stop, sentence, series
 from bcipress.release.model import Dataset, Link, Method, Publisher, Release
 from bcipress.render.document.tree import Content, Element, Node, el, facts, heading, joined, link, nodes, p
-from bcipress.render.report import wording
-from bcipress.render.report.published import RANDOM_WEIGHTS, Published, is_random
+from bcipress.render.report import captions, cautions, wording
+from bcipress.render.report.cautions import notice
+from bcipress.render.report.licences import licence, licence_link
+from bcipress.render.report.published import Newer, Published, result_address
+from bcipress.render.report.wording import fill, spaced
 
 T = TypeVar("T")
 
@@ -33,32 +36,41 @@ def doi_link(doi: str) -> Element:
     return link(f"https://doi.org/{doi}", f"doi:{doi}")
 
 
+def newer_links(newer: Sequence[Newer]) -> list[Node]:
+    return joined(" and ", (link(result_address(each.result), each.result) for each in newer))
+
+
 def source_line(results: Sequence[Published]) -> list[Node]:
-    """End a caption with what a reader who sees only that figure must know."""
-    first, said = results[0], list[Node]()
-    if not first.file:
-        return [standalone_source(first)]
-    for tag in dict.fromkeys(wording.origin_tag(each.release) for each in results):
-        said.append(f"{tag}. ")
-    if any(each.superseded_by for each in results):
-        said += [el("strong", "Superseded."), " "]
-    said += ["Data: ", link(dataset_address(first.result.dataset), first.dataset.name), ". "]
-    if len(results) == 1:
-        return [*said, link(f"{first.address}#limits", "Limits and credits"), "."]
-    limits = (
-        link(f"{each.address}#limits", each.result.configuration or each.result.title) for each in results
+    """Mark a figure that could be mistaken for its neighbours. The page gives its source, once."""
+    marks = {
+        captions.ORIGIN_TAGS["simulated"]: any(each.release.origin == "simulated" for each in results),
+        captions.SUPERSEDED: any(each.superseded_by for each in results),
+        captions.LEAKY: any(each.result.design.leakage_allowed for each in results),
+    }
+    shown = [mark for mark, applies in marks.items() if applies and not results[0].on_own_page]
+    return joined(" ", (el("strong", full_stop(mark)) for mark in shown))
+
+
+def standalone_credit(published: Published) -> str:
+    release, dataset = published.release, published.dataset
+    return captions.STANDALONE.format(
+        origin=wording.origin_tag(release) + (f" ({release.publisher.license})" if release.publisher else ""),
+        dataset=dataset.name,
+        licence=dataset.license,
+        release=release.release_id,
     )
-    return nodes(said, "Limits and credits: ", joined("; ", limits), ".")
 
 
 def standalone_source(published: Published) -> str:
-    """Credit a figure that is shown away from the site, and so has nothing to link to."""
-    release, dataset = published.release, published.dataset
-    terms = f" ({release.publisher.license})" if release.publisher else ""
-    newer = f" Superseded by {series(published.superseded_by)}." if published.superseded_by else ""
-    return (
-        f"{wording.origin_tag(release)}{terms}. Data: {dataset.name} ({dataset.license}). "
-        f"Limits: see release {release.release_id}.{newer}"
+    """Credit a figure that is shown away from the site, with every caution that its page would give."""
+    alone, origin = [published], published.release.origin
+    newer = [each.result for each in published.superseded_by]
+    return spaced(
+        cautions.about_intervals(alone, published.is_too_narrow),
+        *map(str, cautions.about_design(alone) + cautions.about_weights(alone)),
+        standalone_credit(published),
+        captions.ORIGINS[origin] if origin in ("predictions", "scores") else None,
+        captions.SUPERSEDED_BY.format(newer=series(newer)) if newer else None,
     )
 
 
@@ -70,66 +82,54 @@ def measured_on(results: Sequence[Published]) -> Element | None:
 
 def origin(release: Release) -> list[Node]:
     if not (publisher := release.publisher):
-        return [wording.ORIGINS[release.origin]]
-    return nodes(
-        "The figures are the work of ",
-        link(publisher.url, publisher.name),
-        " (",
-        link(publisher.license_url, publisher.license),
-        f"). This site did not run or audit the evaluations, and does not speak for {publisher.name}.",
+        return [captions.ORIGINS[release.origin]]
+    return fill(
+        captions.REPUBLISHED,
+        publisher=link(publisher.url, publisher.name),
+        licence=link(licence(publisher.license, publisher.license_url).url, publisher.license),
+        name=publisher.name,
     )
 
 
-def superseded(release_id: str, by: Sequence[str]) -> list[Node]:
-    return nodes(
-        f"The release {release_id} has been replaced by ",
-        joined(" and ", map(release_link, by)),
-        ". Its figures stay here for the record; cite the newer ones.",
-    )
-
-
-def notice(head: str, *content: Content, kind: str = "") -> Element:
-    return p(el("strong", full_stop(head)), " ", *content, kind=f"notice {kind}".strip())
+def superseded(title: str, newer: Sequence[Newer]) -> Element:
+    said = fill(captions.REPLACED, title=title, newer=newer_links(newer))
+    return notice(captions.SUPERSEDED, said, kind="warning")
 
 
 def notices(results: Sequence[Published]) -> list[Node]:
-    """Say, before any figure, whatever a reader would otherwise wrongly assume."""
-    releases = {each.release.release_id: each for each in results}
-    said = [
-        notice("Superseded", superseded(name, each.superseded_by), kind="warning")
-        for name, each in releases.items()
-        if each.superseded_by
+    """Say once, before any figure, whatever a reader would otherwise wrongly assume."""
+    said = [superseded(each.result.title, each.superseded_by) for each in results if each.superseded_by]
+    said += [
+        notice(*each, kind="warning" * (each.head == captions.LEAKY))
+        for each in cautions.about_design(results)
     ]
     by_origin: dict[str, list[Published]] = {}
     for each in results:
         by_origin.setdefault(wording.origin_tag(each.release), []).append(each)
-    for tag, alike in by_origin.items():
-        if alike[0].release.origin != "evaluated":
-            which = f" This holds for {series(f'“{each.result.title}”' for each in alike)}." * (
-                len(by_origin) > 1
-            )
-            said.append(notice(tag, origin(alike[0].release), which))
-    if untrained := {
-        f"“{arm.label}”": None for each in results for arm in each.result.arms if is_random(arm)
-    }:
-        says = "starts" if len(untrained) == 1 else "start"
-        text = f"{series(untrained)} {says} from {RANDOM_WEIGHTS}, which says nothing of a pretrained model."
-        said.append(notice(capital(RANDOM_WEIGHTS), text))
-    return nodes(said)
+    said += [
+        notice(tag, joined(" ", [origin(alike[0].release), cautions.holds_for(alike, results)]))
+        for tag, alike in by_origin.items()
+        if alike[0].release.origin != "evaluated"
+    ]
+    said += [notice(*each) for each in cautions.about_weights(results)]
+    if narrow := cautions.about_intervals(results, narrow=True):
+        said.append(notice(captions.NARROW, narrow))
+    aside = spaced(cautions.about_intervals(results, narrow=False), *cautions.about_accuracy(results))
+    return nodes(said, p(aside, kind="aside") if aside else None)
 
 
 def dataset_credit(dataset: Dataset, *, simulated: bool) -> list[Node]:
     def stated(statement: str | None, missing: str) -> Content:
         if statement or simulated:
-            return statement or "Does not apply to simulated data."
-        return el("span", el("strong", "Gap:"), f" the release records no {missing}.", kind="gap")
+            return statement or captions.NOT_FOR_SIMULATED
+        return el("span", el("strong", "Gap:"), captions.GAP.format(missing=missing), kind="gap")
 
     return nodes(
         p(dataset.description) if dataset.description else None,
         facts(
             ("Credit", dataset.attribution),
             ("Version", dataset.version),
-            ("Licence", link(dataset.license_url, dataset.license)),
+            ("Licence", licence_link(dataset.license, dataset.license_url)),
             ("Ethics", stated(dataset.ethics, "ethics approval")),
             ("Consent", stated(dataset.consent, "statement of consent")),
             ("Notes", " ".join(map(sentence, dataset.notes))),
@@ -147,8 +147,11 @@ def method_credit(method: Method, used_in: Content = None) -> list[Node]:
     return nodes(
         p(method.description) if method.description else None,
         facts(
-            ("Code licence", method.code_license or unknown),
-            ("Weights licence", method.weights_license or (unknown if method.pretrained else None)),
+            ("Code licence", licence_link(method.code_license) or unknown),
+            (
+                "Weights licence",
+                licence_link(method.weights_license) or (unknown if method.pretrained else None),
+            ),
             ("Notes", " ".join(map(sentence, method.notes))),
             ("Links", joined(" · ", _links(method.links))),
             ("Used in", used_in),
@@ -162,7 +165,7 @@ def publisher_credit(publisher: Publisher) -> list[Node]:
         full_stop(publisher.citation),
         [" ", doi_link(doi), "."] if doi and doi not in publisher.citation else None,
         " Licence: ",
-        link(publisher.license_url, publisher.license),
+        licence_link(publisher.license, publisher.license_url),
         ".",
     )
 
@@ -194,10 +197,10 @@ def credit_section(results: Sequence[Published], level: int, *, elsewhere: bool 
             ]
     if others := {key: method.name for key, method in methods if not method.pretrained}:
         links = joined("; ", (link(method_address(key), name) for key, name in others.items()))
-        said.append(p("Methods, each with its licence status: ", links, ".", kind="aside"))
+        said.append(p(fill(captions.OTHER_METHODS, methods=links), kind="aside"))
     if elsewhere and results:
         pages = joined("; ", (link(f"{each.address}#limits", each.result.title) for each in results))
-        said.append(p("Method and limits in full: ", pages, ".", kind="aside"))
+        said.append(p(fill(captions.IN_FULL, pages=pages), kind="aside"))
     return nodes(said)
 
 

@@ -1,15 +1,17 @@
 """The figure of paired differences."""
 
 from bcipress.errors import InputError
-from bcipress.prose import full_stop
+from bcipress.prose import capital, full_stop
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Contrast
-from bcipress.render.report import wording
+from bcipress.render.report import captions, findings, sentences, wording
 from bcipress.render.report.axis import axis_around
 from bcipress.render.report.choice import DEFAULTS, Choice
+from bcipress.render.report.claims import brief
 from bcipress.render.report.credits import source_line
 from bcipress.render.report.figures import Figure, Row, extent, legend_for, shared_reason
 from bcipress.render.report.published import Published
+from bcipress.render.report.wording import spaced
 
 
 def difference_figure(published: Published, choice: Choice = DEFAULTS) -> Figure:
@@ -22,25 +24,56 @@ def difference_figure(published: Published, choice: Choice = DEFAULTS) -> Figure
             published.label(contrast, choice.labels.get(contrast.id)),
             choice.notes.get(contrast.id, ""),
             shown.value(contrast.mean_change),
-            "" if reason else wording.interval(published, contrast, shown),
+            "; ".join(
+                [
+                    *[wording.interval(published, contrast, shown)] * (not reason),
+                    *_tests(published, contrast, metric),
+                ]
+            ),
             contrast.mean_change,
             contrast.interval_95,
             "dot",
+            verdict=row_verdict(published, contrast, metric),
         )
         for contrast in contrasts
     ]
-    measure = published.measure(metric) + ", in percentage points" * shown.percent
-    dot = f"the paired difference over the {published.people}"
-    legend = legend_for(dot, wording.interval_kind(published, paired=True), rows, reason, "no difference")
-    if METRICS[metric].lower_is_better:
-        legend += " Below zero, the first side has the smaller error."
-    if len(published.contrasts(metric)) > 1 and not reason:
-        legend += " No interval is adjusted for there being several contrasts."
-    title = choice.title or f"Paired differences in {measure}, scored in {published.result.design.held_out}"
-    axis = axis_around(extent(rows, 0), shown)
-    return Figure(
-        full_stop(title), legend, source_line([published]), rows, axis, f"Difference in {measure}", 0
+    measure = published.measure(metric) + captions.IN_POINTS * shown.percent
+    key = spaced(
+        legend_for(captions.PAIRED.format(people=published.people), rows, reason, captions.NO_DIFFERENCE),
+        captions.SMALLER_ERROR * METRICS[metric].lower_is_better,
     )
+    return Figure(
+        full_stop(choice.title or wording.tested_on(published, captions.DIFFERENCES.format(measure=measure))),
+        spaced(key, multiplicity(published, metric)),
+        source_line([published]),
+        rows,
+        axis_around(extent(rows, 0), shown),
+        captions.DIFFERENCE_AXIS.format(measure=measure),
+        0,
+        brief_legend=key,
+    )
+
+
+def row_verdict(published: Published, contrast: Contrast, metric: str) -> str:
+    found = findings.of_contrast(published, contrast, metric)
+    said, reason = brief(found)
+    if found.clear_lead or found.verdict is findings.Verdict.SMALL:
+        said = sentences.FIRST_SIDE.format(verdict=said)
+    # The row itself shows whether its interval includes zero.
+    plain = found.verdict in (findings.Verdict.DIFFERENT, findings.Verdict.UNCLEAR)
+    return capital(said) + f" ({reason})" * (not plain)
+
+
+def multiplicity(published: Published, metric: str) -> str:
+    declared = published.contrasts(metric).values()
+    if len(declared) < 2 or not any(each.interval_95 for each in declared):
+        return ""
+    return captions.HOLM if any(each.p_adjusted is not None for each in declared) else captions.NOT_ADJUSTED
+
+
+def _tests(published: Published, contrast: Contrast, metric: str) -> list[str]:
+    margin = captions.MARGIN.format(margin=wording.margin(published, contrast, metric))
+    return wording.p_values(contrast) + [margin] * bool(contrast.margin)
 
 
 def chosen_contrasts(published: Published, choice: Choice) -> list[Contrast]:

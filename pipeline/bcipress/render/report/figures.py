@@ -7,21 +7,22 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from bcipress.errors import InputError
-from bcipress.prose import capital, counted, full_stop, series
+from bcipress.prose import capital, counted, full_stop, sentence, series
 from bcipress.release.key import Key
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Uncertain
-from bcipress.release.numbers import Format
+from bcipress.release.numbers import Format, p_equals
 from bcipress.render.document.markdown import Lines
 from bcipress.render.document.tree import Node, Widget, el, p
-from bcipress.render.report import wording
+from bcipress.render.report import captions, wording
 from bcipress.render.report.axis import Axis, axis_around
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.credits import source_line
 from bcipress.render.report.marks import strip
 from bcipress.render.report.published import Published, require_one_protocol
+from bcipress.render.report.wording import spaced
 
-CROSS = "Cross: after shuffling the training labels; that range is not an interval."
+LONGEST_LABEL = 60
 GROUP_MARKS = ("dot", "square", "triangle", "diamond")
 
 
@@ -35,6 +36,15 @@ class Row(NamedTuple):
     interval: tuple[float, float] | None
     mark: str
     """A group's shape, `ring` for a control or `cross` for shuffles. Each has its own colour."""
+    spread: tuple[float, float] | None = None
+    """The range of the shuffles, which is no interval."""
+    verdict: str = ""
+
+    @property
+    def sides(self) -> list[str]:
+        """The label of a contrast, parted where it is too long to read as one line."""
+        parts = self.label.split(" minus ")
+        return parts if self.verdict and len(parts) == 2 and len(self.label) > LONGEST_LABEL else [self.label]
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,8 @@ class Figure(Widget):
     line: float | None
     condition: str = ""
     """Heads a figure that shows one condition of several."""
+    brief_legend: str = ""
+    """For a card, which leaves out the shuffles and the tests."""
 
     @property
     def full_title(self) -> str:
@@ -58,6 +70,7 @@ class Figure(Widget):
     def plain(self) -> list[Node]:
         rows = [
             f"{row.label}{row.note and f' ({row.note})'}: {row.value}{row.detail and f' ({row.detail})'}"
+            + f". {row.verdict}." * bool(row.verdict)
             for row in self.rows
         ]
         return [p(el("strong", self.full_title), f" {self.legend} ", self.source), Lines(rows)]
@@ -65,7 +78,7 @@ class Figure(Widget):
     @property
     def drawn(self) -> list[tuple[str, str, str, str, str, Markup]]:
         return [
-            (*row[:4], row.mark, strip(self.axis, row.mark, row.mean, row.interval, self.line))
+            (*row[:4], row.mark, strip(self.axis, row.mark, row.mean, row.interval, row.spread, self.line))
             for row in self.rows
         ]
 
@@ -129,13 +142,17 @@ def _score_figure(
             notes.insert(0, group or "")
         if len(results) > 1:
             notes.insert(0, each.result.configuration or each.result.title)
-        shown = each.format(metric)
+        shown, test = each.format(metric), estimate.permutation
+        details = [
+            "" if reason else wording.interval(each, estimate, shown),
+            p_equals(test.p_value) if test else "",
+        ]
         rows.append(
             Row(
                 label,
                 " · ".join(filter(None, notes)),
                 shown.value(estimate.mean),
-                "" if reason else wording.interval(each, estimate, shown),
+                "; ".join(filter(None, details)),
                 estimate.mean,
                 estimate.interval_95,
                 "ring" if arm.role == "control" else mark,
@@ -144,17 +161,26 @@ def _score_figure(
     rows += _shuffle_rows(entries, metric, choice)
     line, line_means = _line(first, first_arm, metric, choice)
     measure = capital(first.measure(metric))
-    title = f"{measure} of “{choice.label(first, first_arm)}”" if by_condition else measure
-    title = choice.title or f"{title}, scored in {first.result.design.held_out}"
+    title = (
+        captions.OF_ARM.format(measure=measure, label=choice.label(first, first_arm))
+        if by_condition
+        else measure
+    )
+    title = choice.title or wording.tested_on(first, title)
     only = first_arm.condition if len(conditions) == 1 else None
     head = choice.condition_label(first, only) if only else ""
-    legend = legend_for(
-        wording.average(first), wording.interval_kind(first), rows, reason, line_means
-    ) + wording.direction(metric)
-    if len(marks) > 1:
-        legend += " Shape and colour mark the group that is named under each label."
+    arms = [arm for _, arm in entries]
+    brief = spaced(
+        legend_for(wording.average(first), rows, reason, line_means),
+        wording.majority(first, arms, [metric]),
+        wording.direction(metric),
+        captions.GROUPS * (len(marks) > 1),
+    )
+    legend = spaced(
+        brief, wording.permutations(arms, metric), captions.CROSS * any(row.spread for row in rows)
+    )
     axis = axis_around(extent(rows, line), first.format(metric))
-    return Figure(full_stop(title), legend, source_line(results), rows, axis, measure, line, head)
+    return Figure(full_stop(title), legend, source_line(results), rows, axis, measure, line, head, brief)
 
 
 def _shuffle_rows(entries: list[tuple[Published, Arm]], metric: str, choice: Choice) -> list[Row]:
@@ -170,13 +196,14 @@ def _shuffle_rows(entries: list[tuple[Published, Arm]], metric: str, choice: Cho
         shuffled = [found for found in shuffled if found[1].id == choice.shuffles]
     return [
         Row(
-            f"Mean of {counted(shuffles.replicates, 'label shuffle')}",
+            captions.SHUFFLES.format(shuffles=counted(shuffles.replicates, "label shuffle")),
             each.name(arm) if several else choice.label(each, arm),
             each.format(metric).value(shuffles.shuffled_mean),
             wording.shuffle_range(shuffles, each.format(metric)),
             shuffles.shuffled_mean,
             None,
             "cross",
+            (shuffles.lowest_replicate, shuffles.highest_replicate),
         )
         for each, arm, shuffles in shuffled
     ]
@@ -190,7 +217,7 @@ def _line(published: Published, beside: Arm, metric: str, choice: Choice) -> tup
         chance = published.result.chance.get(metric)
         if chance is None and choice.line:
             raise InputError(f"{METRICS[metric].name} has no chance level here. Name a control for :line:.")
-        return (None, "") if chance is None else (chance, f"chance, {shown.value(chance)}")
+        return (None, "") if chance is None else (chance, f"chance, {shown.chance_text}")
     name = str(Key(choice.line or "", beside.condition))
     arm, _ = published.find(name if name in published.entries else choice.line or "", metric)
     if not isinstance(arm, Arm):
@@ -199,19 +226,15 @@ def _line(published: Published, beside: Arm, metric: str, choice: Choice) -> tup
     return mean, f"{published.name(arm)}, {shown.value(mean)}"
 
 
-def legend_for(dot: str, interval: str, rows: list[Row], reason: str, line: str) -> str:
-    marks = {row.mark for row in rows}
-    said = [f"Dot: {dot}{', hollow for a control' * ('ring' in marks)}."]
-    if any(row.interval for row in rows):
-        said.append(f"Line: its {interval}.")
-    if line:
-        said.append(f"Dashes: {line}.")
-    if "cross" in marks:
-        said.append(CROSS)
-    if reason:
-        said.append(f"{capital(reason)}.")
-    return " ".join(said)
+def legend_for(dot: str, rows: list[Row], reason: str, line: str) -> str:
+    return spaced(
+        (captions.DOT_AND_RING if any(row.mark == "ring" for row in rows) else captions.DOT).format(dot=dot),
+        captions.LINE * any(row.interval for row in rows),
+        line and captions.DASHES.format(line=line),
+        reason and sentence(reason),
+    )
 
 
 def extent(rows: list[Row], line: float | None) -> list[float]:
-    return [at for row in rows for at in (row.mean, *(row.interval or ()))] + ([] if line is None else [line])
+    drawn = [at for row in rows for at in (row.mean, *(row.interval or ()), *(row.spread or ()))]
+    return drawn + ([] if line is None else [line])

@@ -14,9 +14,10 @@ SHAPES = {
 }
 
 
-def strip(
-    axis: Axis, mark: str, mean: float, interval: tuple[float, float] | None, line: float | None
-) -> Markup:
+Span = tuple[float, float] | None
+
+
+def strip(axis: Axis, mark: str, mean: float, interval: Span, spread: Span, line: float | None) -> Markup:
     level = span = ""
     if line is not None:
         at = axis.at(line)
@@ -28,5 +29,8 @@ def strip(
             f'<line class="span" x1="{low}" x2="{high}"/><line x1="{low}" x2="{low}" y1="-8" y2="8"/>'
             f'<line x1="{high}" x2="{high}" y1="-8" y2="8"/>'
         )
+    if spread:
+        # A wide pale band with no caps, so that it cannot be taken for an interval.
+        span = f'<line class="band" x1="{axis.at(spread[0])}" x2="{axis.at(spread[1])}"/>'
     point = f'<svg x="{axis.at(mean)}"><{SHAPES[mark]} class="mark"/></svg>'
     return Markup(f'<svg aria-hidden="true">{level}<svg y="50%">{span}{point}</svg></svg>')

@@ -6,10 +6,24 @@ from bcipress.prose import capital, full_stop, sentence, series
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Audit, Contrast, Encoder, Publisher, Reference, Release
 from bcipress.release.numbers import Format, format_number
-from bcipress.render.document.tree import Content, Element, Node, bullets, el, facts, lead, link, nodes, p
-from bcipress.render.report import wording
+from bcipress.render.document.tree import (
+    Content,
+    Element,
+    Node,
+    bullets,
+    el,
+    facts,
+    joined,
+    lead,
+    link,
+    nodes,
+    p,
+)
+from bcipress.render.report import captions, wording
 from bcipress.render.report.credits import distinct, origin
+from bcipress.render.report.folding import MOST_OPEN_ROWS, folded
 from bcipress.render.report.published import RANDOM_WEIGHTS, Published
+from bcipress.render.report.wording import fill
 
 
 def answer_box(content: Content) -> Element:
@@ -24,7 +38,7 @@ def design(published: Published) -> Element:
         ("Task", result.task),
         ("Configuration", result.configuration),
         ("Cohort", published.people + trials),
-        ("Scored in", capital(result.design.held_out) + folds),
+        ("Tested on", capital(result.design.held_out) + folds),
         ("Origin", wording.origin_tag(published.release)),
     )
 
@@ -33,7 +47,10 @@ def callout(published: Published, entry: Arm | Contrast | Reference, metric: str
     if isinstance(entry, Contrast):
         shown = published.format(metric, difference=True)
         value, detail = shown.value(entry.mean_change), wording.interval(published, entry, shown)
-        what = f"{published.label(entry)}: {published.measure(metric)}, paired over {published.people}"
+        what = captions.CALLOUT_CHANGE.format(
+            label=published.label(entry), measure=published.measure(metric), people=published.people
+        )
+        tests = wording.p_values(entry)
     else:
         estimate, shown = (
             entry.estimates[metric] if isinstance(entry, Arm) else entry,
@@ -41,9 +58,11 @@ def callout(published: Published, entry: Arm | Contrast | Reference, metric: str
         )
         value, detail = shown.value(estimate.mean), wording.interval(published, estimate, shown)
         name = published.name(entry) if isinstance(entry, Arm) else entry.label
-        what = f"{name}: {published.measure(metric)}, scored in {published.result.design.held_out}"
+        what = wording.tested_on(published, f"{name}: {published.measure(metric)}")
+        tests = wording.tests(published, entry, metric) if isinstance(entry, Arm) else []
     simulated = "Simulated data. " * (published.release.origin == "simulated")
-    said = p(f"{simulated}{what} ({detail}).{wording.direction(metric)}")
+    after = wording.direction(metric) * (not isinstance(entry, Arm))
+    said = p(wording.spaced(f"{simulated}{what} ({'; '.join([detail, *tests])}).", after))
     return el("div", p(wording.strong_number(value), kind="big"), el("div", said, own), kind="callout")
 
 
@@ -59,11 +78,7 @@ def reference_format(published: Published, reference: Reference) -> Format:
 def set_apart(published: Published, reference: Reference) -> Element:
     shown = reference_format(published, reference)
     theirs = reference.kind == "other_party"
-    head = (
-        f"Reported by {reference.reported_by}, not run here"
-        if theirs
-        else "Unpaired reference, not one of the arms"
-    )
+    head = captions.THEIRS.format(name=reference.reported_by) if theirs else captions.UNPAIRED
     chance = "" if reference.chance is None else f" Chance is {shown.value(reference.chance)}."
     figure = p(
         f"{reference.label}: {METRICS[reference.metric].name} ",
@@ -76,24 +91,23 @@ def set_apart(published: Published, reference: Reference) -> Element:
 
 def method(published: Published) -> Element:
     result, cohort = published.result, published.result.cohort
-    counts = "; ".join(f"{name}: {count:,}" for name, count in cohort.counts.items())
-    left_out = "; ".join(f"{reason}: {count:,}" for reason, count in cohort.exclusions.items())
     described = [(each.label, each.description) for each in result.conditions]
     described += [(published.label(arm), arm.description) for arm in result.arms if arm.description]
     listed = bullets(
         [el("strong", full_stop(label)), " ", text] for label, text in dict.fromkeys(described) if text
     )
+    title = "Conditions and arms" if result.conditions else "Arms"
     encoders = distinct(arm.encoder for arm in result.arms if arm.encoder)
     parts = nodes(
         lead("Design", result.design.description),
         [lead(note.topic, note.text) for note in result.method],
-        [p(el("strong", "Conditions and arms:" if result.conditions else "Arms:")), listed]
-        if listed
-        else None,
+        listed
+        and (folded(title, listed) if len(listed.children) > MOST_OPEN_ROWS else [lead(title), listed]),
         [lead("Network", _network(encoder)) for encoder in encoders],
         lead("Cohort", " ".join(map(sentence, cohort.notes))) if cohort.notes else None,
-        lead("Counts", sentence(counts)) if counts else None,
-        lead("Left out", sentence(left_out)) if left_out else None,
+        _counts("Counts", cohort.counts),
+        _counts("Left out", cohort.exclusions),
+        _counts("Left out, by class", cohort.exclusions_by_class),
         lead("Shuffles", result.shuffle_design) if result.shuffle_design else None,
         lead("Intervals", result.uncertainty.description),
         lead("Origin", origin(published.release)),
@@ -101,30 +115,44 @@ def method(published: Published) -> Element:
     return el("div", parts, kind="method")
 
 
-def _network(encoder: Encoder) -> list[Node]:
-    size = f", of {encoder.parameters:,} parameters" if encoder.parameters else ""
-    weights = RANDOM_WEIGHTS if encoder.weights == "random" else "pretrained weights"
-    left_out, overlap = encoder.channels_left_out, encoder.pretraining_overlap or "not established"
-    return nodes(
-        f"{encoder.name}{size}, with {weights}",
-        [" (SHA-256 ", el("code", encoder.weights_sha256), ")"] if encoder.weights_sha256 else None,
-        f". It cannot take {series(left_out)}." if left_out else ".",
-        f" Overlap with its pretraining data: {full_stop(overlap)}" * (encoder.weights == "pretrained"),
+def _counts(head: str, counts: dict[str, int]) -> Element | None:
+    return (
+        lead(head, "; ".join(f"{name}: {count:,}" for name, count in counts.items()), ".") if counts else None
     )
+
+
+def digest(sha256: str) -> Element:
+    return el("code", sha256, kind="hash")
+
+
+def _network(encoder: Encoder) -> list[Node]:
+    size = captions.NETWORK_SIZE.format(count=f"{encoder.parameters:,}") if encoder.parameters else ""
+    weights = RANDOM_WEIGHTS if encoder.weights == "random" else "pretrained weights"
+    hashed = nodes(" (SHA-256 ", digest(encoder.weights_sha256), ")") if encoder.weights_sha256 else None
+    left_out, overlap = encoder.channels_left_out, encoder.pretraining_overlap or captions.NOT_ESTABLISHED
+    renamed = [
+        captions.RENAMED.format(ours=ours, theirs=theirs) for ours, theirs in encoder.channel_mapping.items()
+    ]
+    said: list[Content] = [
+        fill(captions.NETWORK, name=encoder.name, size=size, weights=weights, hash=hashed),
+        captions.CHANNELS_LEFT_OUT.format(channels=series(left_out)) if left_out else None,
+        captions.CHANNEL_MAPPING.format(pairs=series(renamed)) if renamed else None,
+        *map(sentence, encoder.pretraining_differences),
+        captions.OVERLAP.format(overlap=full_stop(overlap)) * (encoder.weights == "pretrained"),
+    ]
+    return joined(" ", said)
 
 
 def limits(results: Sequence[Published]) -> list[Node]:
     stated = dict.fromkeys(text for each in results for text in each.result.limitations)
     unsupported = dict.fromkeys(text for each in results for text in each.result.claims_not_supported)
     exposure = dict.fromkeys(filter(None, (each.result.prior_exposure for each in results)))
-    designs = dict.fromkeys(f"{each.people}, scored in {each.result.design.held_out}" for each in results)
-    general = f"The figures describe {series(designs)}."
-    if any(each.result.uncertainty.method != "none" for each in results):
-        general += " Intervals are descriptive: they are not tests, and can run narrow."
+    designs = dict.fromkeys(wording.tested_on(each, each.people) for each in results)
+    general = captions.DESCRIBES.format(designs=series(designs))
     return nodes(
         bullets([*stated, general]),
         lead("Seen beforehand", " ".join(map(sentence, exposure))) if exposure else None,
-        [p(el("strong", "These figures do not support:")), bullets(unsupported)] if unsupported else None,
+        [p(el("strong", captions.UNSUPPORTED)), bullets(unsupported)] if unsupported else None,
     )
 
 
@@ -157,13 +185,12 @@ def audit(results: Sequence[Published]) -> list[Node]:
 
 def _checked(found: Audit | None, is_audit: bool, publisher: Publisher | None) -> Content:
     if not found:
-        return p("The release records no audit or check of this result.")
+        return p(captions.NO_AUDIT)
     if found.by == "publisher":
         name = publisher.name if publisher else "the publisher"
-        who = f"This is {name}’s own report of its audit. Nothing was checked again here."
+        who = captions.THEIR_AUDIT.format(name=name)
     else:
-        who = "A second implementation in bcipress checked these figures. That is not an independent review."
-        who += "" if is_audit else " The fuller audit has not been run."
+        who = wording.spaced(captions.OUR_AUDIT, captions.ONLY_SELF_CHECK * (not is_audit))
     difference = found.largest_difference
     return [
         p(who),
@@ -197,5 +224,5 @@ def not_evaluated(releases: Sequence[Release], datasets: Sequence[str | None] = 
 def not_published(releases: Sequence[Release]) -> list[Node]:
     withheld = dict.fromkeys(text for release in releases for text in release.not_published)
     return nodes(
-        bullets(withheld), p("Releases hold aggregates only: see ", link("/data-use/", "data use"), ".")
+        bullets(withheld), p(fill(captions.AGGREGATES_ONLY, data_use=link("/data-use/", "data use")))
     )

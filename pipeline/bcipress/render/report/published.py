@@ -1,9 +1,10 @@
 """A result with the release around it, and the names by which a page finds its parts."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from bcipress.errors import InputError, suggest
 from bcipress.prose import series
@@ -11,7 +12,7 @@ from bcipress.release.designs import design_kind
 from bcipress.release.key import Key
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Condition, Contrast, Dataset, DesignKind, Reference, Release, Result
-from bcipress.release.numbers import Format, decimals_for
+from bcipress.release.numbers import Format, format_for
 
 T = TypeVar("T")
 RANDOM_WEIGHTS = "random weights"
@@ -35,13 +36,22 @@ def result_address(result_id: str) -> str:
     return f"/results/{result_id}/"
 
 
+class Newer(NamedTuple):
+    """A current result that replaces an older one."""
+
+    release: str
+    result: str
+
+
 @dataclass(frozen=True)
 class Published:
     release: Release
     result: Result
     file: str = ""
     """The release file's address."""
-    superseded_by: Sequence[str] = ()
+    superseded_by: Sequence[Newer] = ()
+    on_own_page: bool = False
+    """There, every figure is this result's, so that the page's notices say enough."""
     decimals: Mapping[str, int] = field(default_factory=dict)
     """A page's own choice, by metric."""
     _formats: dict[tuple[str, bool], Format] = field(default_factory=dict, init=False, compare=False)
@@ -57,6 +67,41 @@ class Published:
     @cached_property
     def design(self) -> DesignKind | None:
         return design_kind(self.release, self.result)
+
+    @property
+    def is_mean(self) -> bool:
+        """With one label a person, a score is a share of people and no mean of their scores."""
+        return not (self.design.one_label_each if self.design else self.result.uncertainty.method == "wilson")
+
+    @cached_property
+    def has_intervals(self) -> bool:
+        estimates = (estimate for arm in self.result.arms for estimate in arm.estimates.values())
+        contrasts = (each for listed in self.result.paired_contrasts.values() for each in listed)
+        return any(each.interval_95 for entries in (estimates, contrasts) for each in entries)
+
+    @property
+    def is_too_narrow(self) -> bool:
+        """Whether its intervals ignore that the scored people trained each other's models."""
+        uncorrected = self.result.uncertainty.method in ("t", "percentile", "wilson")
+        return bool(uncorrected and self.design and self.design.shared_training and self.has_intervals)
+
+    @cached_property
+    def first_contrast(self) -> tuple[Contrast, str] | None:
+        listed = self.result.paired_contrasts
+        return next(
+            ((listed[metric][0], metric) for metric in self.result.metrics if listed.get(metric)), None
+        )
+
+    @cached_property
+    def main_arm(self) -> Arm:
+        """The decoder of the first declared contrast, or else the first decoder. Never the best."""
+        keys = self.first_contrast[0].arm + self.first_contrast[0].minus if self.first_contrast else []
+        arms = [*(self.entries[key] for key in keys), *self.result.arms]
+        return next((arm for arm in arms if arm.role == "decoder"), self.result.arms[0])
+
+    @cached_property
+    def controls(self) -> list[Arm]:
+        return [arm for arm in self.result.arms if arm.role == "control"]
 
     @property
     def people(self) -> str:
@@ -77,18 +122,21 @@ class Published:
 
     def format(self, metric: str, difference: bool = False) -> Format:
         if (metric, difference) not in self._formats:
-            decimals = self.decimals[metric] if metric in self.decimals else decimals_for(self.result, metric)
-            self._formats[metric, difference] = Format(metric, decimals, difference)
+            decimals = self.decimals.get(metric)
+            self._formats[metric, difference] = format_for(self.result, metric, difference, decimals)
         return self._formats[metric, difference]
 
     def metric(self, name: str | None) -> str:
         metrics = self.result.metrics
         return self.pick(name, dict(zip(metrics, metrics, strict=True)), "metric") if name else metrics[0]
 
+    def unit(self, metric: str) -> str | None:
+        """Return the unit of an error that is on the target's own scale."""
+        known = METRICS[metric]
+        return self.result.error_unit if known.lower_is_better and known.highest == math.inf else None
+
     def measure(self, metric: str) -> str:
-        """Name a metric, with the unit of an error."""
-        unit = self.result.error_unit if METRICS[metric].lower_is_better else None
-        return METRICS[metric].name + (f" ({unit})" if unit else "")
+        return METRICS[metric].name + (f" ({unit})" if (unit := self.unit(metric)) else "")
 
     def pick(self, name: str, known: Mapping[str, T], what: str) -> T:
         return pick(name, known, f"{self.result.id} has no {what}")
@@ -142,10 +190,10 @@ class Published:
                 return f"{text} ({RANDOM_WEIGHTS} on {where})"
         return text
 
-    def name(self, arm: Arm) -> str:
+    def name(self, arm: Arm, own: str | None = None) -> str:
         """Quote an entry for a sentence, with its condition."""
         condition = f" ({self.conditions[arm.condition].label})" if arm.condition else ""
-        return f"“{self.label(arm)}”{condition}"
+        return f"“{self.label(arm, own)}”{condition}"
 
 
 def is_random(arm: Arm) -> bool:

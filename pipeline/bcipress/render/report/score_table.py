@@ -1,18 +1,19 @@
 """The table of scores, with metrics, conditions or arms as its columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from bcipress.errors import InputError
 from bcipress.prose import capital, full_stop, series
 from bcipress.release.key import Key
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Arm
-from bcipress.render.report import wording
+from bcipress.release.model import Arm, ArmEstimate
+from bcipress.release.numbers import Format, p_equals
+from bcipress.render.report import captions, wording
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.credits import source_line
 from bcipress.render.report.figures import shared_reason
 from bcipress.render.report.published import Published, require_one_protocol
-from bcipress.render.report.tables import NOTHING, Cell, CellRows, TableWidget, estimate_cell
+from bcipress.render.report.tables import NOTHING, Cell, CellRows, TableWidget, estimate_cell, p_cell
 
 
 def score_table(results: Sequence[Published], choice: Choice = DEFAULTS) -> TableWidget:
@@ -43,26 +44,50 @@ def score_table(results: Sequence[Published], choice: Choice = DEFAULTS) -> Tabl
         columns, groups = _by_metric(chosen, metrics, choice, reason, shuffled)
     else:
         columns, groups = _crossed(*chosen[0], metrics[0], choice, reason, shuffled)
-    legend = [f"Each figure is {wording.average(first)}"]
-    legend[0] += f". {capital(reason)}." if reason else f", with its {wording.interval_kind(first)}."
-    if chances := [
-        f"{first.format(name).value(first.result.chance[name])} for {METRICS[name].name}"
+    arms, mean = [arm for _, own in chosen for arm in own], wording.average(first)
+    chances = [
+        captions.LEVEL_FOR.format(level=level, metric=METRICS[name].name)
         for name in metrics
-        if name in first.result.chance
-    ]:
-        legend.append(f"Chance is {series(chances)}.")
-    if shuffled:
-        legend.append(
-            f"The last column gives mean {METRICS[metrics[0]].name} over "
-            f"{series(map(str, replicates), 'or')} shuffles of the training labels; "
-            "their range is not an interval."
-        )
-    subject = capital(first.measure(metrics[0])) if len(metrics) == 1 else "Scores by metric"
-    title = choice.title or f"{subject}, scored in {first.result.design.held_out}"
-    legend += [
-        f"For {METRICS[name].name}, lower is better." for name in metrics if METRICS[name].lower_is_better
+        if (level := first.format(name).chance_text)
     ]
-    return TableWidget(full_stop(title), " ".join(legend), source_line(results), columns, groups)
+    named = {"metric": METRICS[metrics[0]].name, "people": first.people}
+    legend = wording.spaced(
+        (captions.EACH_FIGURE_ALONE if reason else captions.EACH_FIGURE).format(
+            mean=mean, reason=capital(reason)
+        ),
+        captions.CHANCE_IS.format(levels=series(chances)) if chances else None,
+        wording.majority(first, arms, metrics),
+        captions.SD.format(**named) * ("SD" in columns[1:] and choice.columns == "metrics"),
+        wording.permutations(arms, metrics[0]),
+        captions.SHUFFLE_COLUMN.format(**named, counts=series(map(str, replicates), "or"))
+        if shuffled
+        else None,
+        *(
+            captions.LOWER_IS_BETTER_FOR.format(metric=METRICS[name].name)
+            for name in metrics
+            if METRICS[name].lower_is_better
+        ),
+    )
+    subject = capital(first.measure(metrics[0])) if len(metrics) == 1 else "Scores by metric"
+    title = choice.title or wording.tested_on(first, subject)
+    return TableWidget(full_stop(title), legend, source_line(results), columns, groups)
+
+
+# Columns that follow the first metric, where any arm has a figure for them.
+BESIDE: dict[str, Callable[[ArmEstimate, Format], Cell]] = {
+    "SD": lambda each, shown: (
+        NOTHING if each.sd is None else Cell(shown.bare(each.sd) + " pp" * shown.percent)
+    ),
+    "p": lambda each, _: p_cell(each.permutation.p_value if each.permutation else None),
+    "Majority rate": lambda each, shown: (
+        NOTHING if each.majority_rate is None else Cell(shown.value(each.majority_rate))
+    ),
+}
+
+
+def _beside(column: str, published: Published, arm: Arm, metric: str) -> Cell:
+    estimate = arm.estimates.get(metric)
+    return BESIDE[column](estimate, published.format(metric)) if estimate else NOTHING
 
 
 def _by_metric(
@@ -71,6 +96,11 @@ def _by_metric(
     groups: dict[tuple[str, str], CellRows] = {}
     everything = [arm for _, arms in chosen for arm in arms]
     by_condition = len(chosen) == 1 < len(everything) and len({arm.id for arm in everything}) == 1
+    beside = [
+        column
+        for column in BESIDE
+        if any(_beside(column, each, arm, metrics[0]) != NOTHING for each, arms in chosen for arm in arms)
+    ]
     for each, arms in chosen:
         configuration = (each.result.configuration or each.result.title) if len(chosen) > 1 else ""
         for arm in arms:
@@ -79,6 +109,7 @@ def _by_metric(
             if by_condition:
                 label, condition = condition, label
             row = [Cell(label, choice.note(arm)), *(_score(each, arm, metric, reason) for metric in metrics)]
+            row[2:2] = [_beside(column, each, arm, metrics[0]) for column in beside]
             name = " · ".join(filter(None, [configuration, condition]))
             groups.setdefault((each.result.id, name), []).append(row)
             if shuffled:
@@ -87,6 +118,7 @@ def _by_metric(
         "Condition" if by_condition else "Arm",
         *(capital(chosen[0][0].measure(metric)) for metric in metrics),
     ]
+    columns[2:2] = beside
     return columns + ["Shuffled labels"] * shuffled, [(name, rows) for (_, name), rows in groups.items()]
 
 
@@ -96,7 +128,7 @@ def _crossed(
     """Cross arms with conditions, either way round."""
     by_id = {arm.id: arm for arm in arms}
     conditions = list(dict.fromkeys(arm.condition or "" for arm in arms))
-    cells = {(arm.id, arm.condition): _score(published, arm, metric, reason) for arm in arms}
+    cells = {(arm.id, arm.condition): _with_test(published, arm, metric, reason) for arm in arms}
     if choice.columns == "conditions":
         rows = [
             [
@@ -134,6 +166,14 @@ def _score(published: Published, arm: Arm, metric: str, reason: str) -> Cell:
     if not estimate:
         return NOTHING
     return estimate_cell(published, estimate.mean, estimate, published.format(metric), reason)
+
+
+def _with_test(published: Published, arm: Arm, metric: str, reason: str) -> Cell:
+    """A crossed table has no column to spare, so a p-value joins its score."""
+    cell = _score(published, arm, metric, reason)
+    if (estimate := arm.estimates.get(metric)) and (test := estimate.permutation):
+        return cell._replace(text=f"{cell.text}, {p_equals(test.p_value)}")
+    return cell
 
 
 def _shuffles(published: Published, arm: Arm, metric: str) -> Cell:

@@ -1,18 +1,19 @@
-"""The table, and those of paired changes, of seeds, of training cost and of counts."""
+"""The table, and those of paired changes, of seeds, of tuning, of training cost and of counts."""
 
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from bcipress.prose import capital, full_stop
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, CountTable, Uncertain
-from bcipress.release.numbers import Format, format_number
+from bcipress.release.numbers import Format, format_number, format_p
 from bcipress.render.document.markdown import Grid
 from bcipress.render.document.tree import Node, Widget, el, p
-from bcipress.render.report import wording
+from bcipress.render.report import captions, wording
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.credits import source_line
-from bcipress.render.report.differences import chosen_contrasts
+from bcipress.render.report.differences import chosen_contrasts, multiplicity, row_verdict
 from bcipress.render.report.published import Published
 
 
@@ -20,7 +21,7 @@ class Cell(NamedTuple):
     text: str
     note: str = ""
     kind: str = ""
-    """What the note is, if it holds bounds: an `interval` or a `range`."""
+    """`interval` or `range` where the note holds bounds, and `words` for a cell that is no number."""
 
 
 NOTHING = Cell("—")
@@ -45,7 +46,7 @@ class TableWidget(Widget):
                 grid.append([name] + [""] * (len(self.columns) - 1))
             grid += [
                 [
-                    f"{text} ({f'{wording.INTERVAL} ' * (kind == 'interval')}{note})" if note else text
+                    f"{text} ({f'{captions.INTERVAL} ' * (kind == 'interval')}{note})" if note else text
                     for text, note, kind in row
                 ]
                 for row in rows
@@ -62,28 +63,33 @@ def change_table(published: Published, choice: Choice = DEFAULTS) -> TableWidget
         for name in ("helped", "harmed", "tied")
         if any(getattr(each, name) is not None for each in contrasts)
     ]
+    tests = {
+        name: head
+        for name, head in (("p_value", "p"), ("p_adjusted", "Adjusted p"))
+        if any(getattr(each, name) is not None for each in contrasts)
+    }
     rows = [
         [
             Cell(
-                published.label(contrast, choice.labels.get(contrast.id)), choice.notes.get(contrast.id, "")
+                published.label(contrast, choice.labels.get(contrast.id)),
+                " · ".join(
+                    filter(None, [choice.notes.get(contrast.id), row_verdict(published, contrast, metric)])
+                ),
             ),
             estimate_cell(published, contrast.mean_change, contrast, shown, ""),
+            *(p_cell(getattr(contrast, name)) for name in tests),
             *(_count(getattr(contrast, name)) for name in counts),
         ]
         for contrast in contrasts
     ]
-    legend = f"Each change is paired over the {published.people}"
-    legend += (
-        f", with its {wording.interval_kind(published, paired=True)}."
-        if any(each.interval_95 for each in contrasts)
-        else "."
+    helped = captions.HELPED[METRICS[metric].lower_is_better].format(unit=published.result.cohort.unit)
+    legend = wording.spaced(
+        captions.EACH_CHANGE[any(each.interval_95 for each in contrasts)].format(people=published.people),
+        helped * bool(counts),
+        multiplicity(published, metric),
     )
-    if counts:
-        good = "lower error" if METRICS[metric].lower_is_better else "higher score"
-        unit = published.result.cohort.unit
-        legend += f" Helped counts the {unit} with a {good} on the first side; harmed, the reverse."
-    title = choice.title or f"Paired changes in {published.measure(metric)}"
-    columns = ["Contrast", "Change", *map(capital, counts)]
+    title = choice.title or captions.CHANGES.format(measure=published.measure(metric))
+    columns = ["Contrast", "Change", *tests.values(), *map(capital, counts)]
     return TableWidget(full_stop(title), legend, source_line([published]), columns, [("", rows)])
 
 
@@ -99,8 +105,11 @@ def seed_table(published: Published, choice: Choice = DEFAULTS) -> TableWidget |
     rows = [
         [_arm(published, arm, choice), *(means.get(seed, NOTHING) for seed in seeds)] for arm, means in seeded
     ]
-    title = choice.title or f"{capital(published.measure(metric))} by seed"
-    legend = f"Each figure is {wording.average(published, 'one seed’s')}. Their spread is not an interval."
+    title = choice.title or captions.BY_SEED.format(measure=capital(published.measure(metric)))
+    legend = wording.spaced(
+        captions.EACH_SEED.format(mean=wording.average(published)),
+        wording.majority(published, (arm for arm, _ in seeded), [metric]),
+    )
     columns = ["Arm", *(f"Seed {seed}" for seed in seeds)]
     return (
         TableWidget(full_stop(title), legend, source_line([published]), columns, [("", rows)])
@@ -119,14 +128,40 @@ def training_table(published: Published, choice: Choice = DEFAULTS) -> TableWidg
         elif timed:
             row += [NOTHING, NOTHING]
     devices = dict.fromkeys(arm.training.device for arm in arms if arm.training)
-    legend = f"Times are totals over all fits, and hold for one implementation on: {'; '.join(devices)}"
+    legend = captions.TIMES.format(devices="; ".join(devices))
     columns = ["Arm", "Trainable parameters", *["Fits", "Training time"] * timed]
-    title = full_stop(choice.title or "What each arm trains")
+    title = full_stop(choice.title or captions.TRAINING)
     return (
         TableWidget(title, full_stop(legend) * timed, source_line([published]), columns, [("", rows)])
         if rows
         else None
     )
+
+
+def tuning_table(published: Published, arm: Arm) -> TableWidget | None:
+    if not arm.tuning:
+        return None
+    names = list(dict.fromkeys(name for tried in arm.tuning for name in tried.values))
+    fits = sum(tried.folds for tried in arm.tuning)
+    rows = [
+        [
+            *(_setting(tried.values[name]) if name in tried.values else NOTHING for name in names),
+            Cell(f"{tried.folds:,} of {fits:,}"),
+        ]
+        for tried in arm.tuning
+    ]
+    title = captions.TUNING.format(arm=published.name(arm))
+    return TableWidget(
+        title, captions.TUNING_LEGEND, source_line([published]), [*names, "Fits won"], [("", rows)]
+    )
+
+
+def _setting(value: object) -> Cell:
+    return Cell(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def p_cell(p: float | None) -> Cell:
+    return NOTHING if p is None else Cell(format_p(p))
 
 
 def count_table(published: Published, table: CountTable) -> TableWidget:
@@ -145,7 +180,7 @@ def estimate_cell(
     published: Published, value: float, entry: Uncertain, shown: Format, reason_in_caption: str
 ) -> Cell:
     if wording.same_for_all(published, entry):
-        return Cell(shown.value(value), wording.SAME, "range")
+        return Cell(shown.value(value), captions.SAME, "range")
     if entry.interval_95:
         return Cell(shown.value(value), shown.span(*entry.interval_95), "interval")
     return Cell(shown.value(value), "" if reason_in_caption else wording.no_interval(entry))

@@ -1,27 +1,24 @@
-"""The fixed phrases for intervals, shuffles and origins, so that each is worded once."""
+"""Intervals, tests and origins as phrases, so that each is put together once."""
 
+from collections.abc import Iterable
+from string import Formatter
+
+from bcipress.prose import series
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Reference, Release, ShuffleRange, Uncertain
-from bcipress.release.numbers import Format
-from bcipress.render.document.tree import Element, el
+from bcipress.release.model import Arm, Contrast, Reference, Release, ShuffleRange, Uncertain
+from bcipress.release.numbers import Format, p_equals
+from bcipress.render.document.tree import Content, Element, Node, el, nodes
+from bcipress.render.report import captions
 from bcipress.render.report.published import Published
 
-INTERVAL = "95% interval"
-SAME = "the same for all"
-ORIGIN_TAGS = {
-    "evaluated": "Evaluated here",
-    "predictions": "Scored from predictions",
-    "scores": "Summarised from scores",
-    "simulated": "Simulated data",
-}
-_UNSEEN = "bcipress did not see the training, so the design is as the study declares it."
-ORIGINS = {
-    "evaluated": "The models were fitted and scored here, from the recordings.",
-    "predictions": f"The predictions were made elsewhere and scored here. {_UNSEEN}",
-    "scores": f"The per-person scores were computed elsewhere and summarised here. {_UNSEEN}",
-    "simulated": "Nobody was recorded. The signals were generated, and say nothing about real ones.",
-}
-_METHODS = {"t": "t", "percentile": "percentile person-bootstrap", "wilson": "Wilson"}
+
+def fill(template: str, **parts: Content) -> list[Node]:
+    """Fill in a sentence whose blanks may hold links or emphasis."""
+    return nodes([text, name and parts[name]] for text, name, _, _ in Formatter().parse(template))
+
+
+def spaced(*said: str | None) -> str:
+    return " ".join(filter(None, said))
 
 
 def number(text: str) -> Element:
@@ -33,7 +30,7 @@ def strong_number(text: str) -> Element:
 
 
 def no_interval(entry: Uncertain) -> str:
-    return f"no interval: {(entry.no_interval_reason or '').rstrip('.')}"
+    return captions.NO_INTERVAL.format(reason=(entry.no_interval_reason or "").rstrip("."))
 
 
 def same_for_all(published: Published, entry: Uncertain) -> bool:
@@ -41,42 +38,89 @@ def same_for_all(published: Published, entry: Uncertain) -> bool:
     if not entry.interval_95 or entry.interval_95[0] != entry.interval_95[1]:
         return False
     # Other people's bounds may have been rounded together, or made in another way.
-    theirs = published.release.publisher or isinstance(entry, Reference)
-    return not theirs and published.result.uncertainty.method in ("t", "percentile")
+    return published.is_mean and not (published.release.publisher or isinstance(entry, Reference))
 
 
 def interval(published: Published, entry: Uncertain, shown: Format) -> str:
     if not entry.interval_95:
         return no_interval(entry)
     if same_for_all(published, entry):
-        return f"{SAME} {published.people}"
-    return f"{INTERVAL} {shown.span(*entry.interval_95)}"
+        return f"{captions.SAME} {published.people}"
+    return f"{captions.INTERVAL} {shown.span(*entry.interval_95)}"
 
 
 def shuffle_range(shuffles: ShuffleRange, shown: Format) -> str:
-    return f"range {shown.span(shuffles.lowest_replicate, shuffles.highest_replicate)}"
+    return captions.RANGE.format(span=shown.span(shuffles.lowest_replicate, shuffles.highest_replicate))
 
 
-def interval_kind(published: Published, *, paired: bool = False) -> str:
-    if paired and published.result.uncertainty.method == "wilson":
-        # Wilson's interval is for one proportion. The release's method says how a difference got its own.
-        return f"descriptive {INTERVAL} for paired proportions"
-    method = _METHODS.get(published.result.uncertainty.method)
-    return f"descriptive 95% {method} interval" if method else f"descriptive {INTERVAL}"
+def interval_kind(published: Published) -> str:
+    method = published.result.uncertainty.method
+    if not published.is_mean and method in ("corrected", "wilson"):
+        return captions.SHARE_INTERVALS.format(corrected=captions.CORRECTED * (method == "corrected"))
+    return captions.INTERVAL_KINDS.get(method) or captions.SHARE_INTERVALS.format(corrected="")
 
 
-def is_mean(published: Published) -> bool:
-    # A Wilson interval goes with one label a person, where the score is no mean of personal scores.
-    return published.result.uncertainty.method != "wilson"
+def p_values(contrast: Contrast) -> list[str]:
+    said = [] if contrast.p_value is None else [p_equals(contrast.p_value)]
+    if contrast.p_adjusted not in (None, contrast.p_value):
+        said.append(captions.ADJUSTED.format(p=p_equals(contrast.p_adjusted or 0)))
+    return said
 
 
-def average(published: Published, whose: str = "the") -> str:
-    return f"{whose} {'mean' if is_mean(published) else 'score'} over the {published.people}"
+def margin(published: Published, contrast: Contrast, metric: str) -> str:
+    return published.format(metric, difference=True).value(contrast.margin or 0).removeprefix("+")
+
+
+def permutations(arms: Iterable[Arm], metric: str) -> str:
+    tests = (estimate.permutation for arm in arms if (estimate := arm.estimates.get(metric)))
+    counts = sorted({test.count for test in tests if test})
+    return (
+        captions.PERMUTATIONS.format(count=series((f"{each:,}" for each in counts), "or")) if counts else ""
+    )
+
+
+def majority(published: Published, arms: Iterable[Arm], metrics: Iterable[str]) -> str:
+    """Give accuracy its baseline, or say that it has none."""
+    estimates = [found for arm in arms if "accuracy" in metrics and (found := arm.estimates.get("accuracy"))]
+    if not (rates := [each.majority_rate for each in estimates if each.majority_rate is not None]):
+        return captions.NO_MAJORITY * bool(estimates)
+    ends = dict.fromkeys(map(published.format("accuracy").value, (min(rates), max(rates))))
+    return captions.MAJORITY.format(rate=" to ".join(ends))
+
+
+def baselines(published: Published, arm: Arm, metric: str) -> list[str]:
+    """Return what a lone score must be read against."""
+    shown, rate = published.format(metric), arm.estimates[metric].majority_rate
+    said = [
+        captions.LOWER * METRICS[metric].lower_is_better,
+        shown.chance_text and captions.CHANCE_LEVEL.format(level=shown.chance_text),
+        "" if rate is None else captions.MAJORITY_LEVEL.format(level=shown.value(rate)),
+        captions.NO_LEVEL * (metric == "accuracy" and rate is None),
+    ]
+    return [text for text in said if text]
+
+
+def tests(published: Published, arm: Arm, metric: str) -> list[str]:
+    """Return a lone score's baselines, and then its permutation test."""
+    test = arm.estimates[metric].permutation
+    return baselines(published, arm, metric) + (
+        [captions.PERMUTATION.format(p=p_equals(test.p_value))] if test else []
+    )
+
+
+def average(published: Published) -> str:
+    return captions.MEAN[published.is_mean].format(people=published.people)
+
+
+def tested_on(published: Published, subject: str) -> str:
+    return captions.TESTED_ON.format(subject=subject, held_out=published.result.design.held_out)
 
 
 def direction(metric: str) -> str:
-    return " Lower is better." if METRICS[metric].lower_is_better else ""
+    return captions.LOWER_IS_BETTER * METRICS[metric].lower_is_better
 
 
 def origin_tag(release: Release) -> str:
-    return f"Carried over from {release.publisher.name}" if release.publisher else ORIGIN_TAGS[release.origin]
+    if release.publisher:
+        return captions.REPUBLISHED_TAG.format(name=release.publisher.name)
+    return captions.ORIGIN_TAGS[release.origin]

@@ -1,0 +1,177 @@
+"""What the published intervals and tests support. Nothing here computes a statistic, or words one."""
+
+from enum import Enum, auto
+from typing import NamedTuple, Self
+
+from bcipress.release.metrics import METRICS
+from bcipress.release.model import Arm, Contrast, Uncertain
+from bcipress.release.numbers import SIGNIFICANCE, TIE
+from bcipress.render.report.published import Published
+
+
+class Chance(Enum):
+    """How an arm stands to its baseline."""
+
+    BETTER = auto()
+    WORSE = auto()
+    UNCLEAR = auto()
+    INTERVAL_ONLY = auto()
+    """The interval is clear of the baseline, and the permutation test does not agree."""
+    TEST_ONLY = auto()
+    NO_INTERVAL = auto()
+    NO_BASELINE = auto()
+    LEAKY = auto()
+
+
+class Verdict(Enum):
+    """How two sides compare."""
+
+    DIFFERENT = auto()
+    APART = auto()
+    """There is no paired interval, and their own intervals do not overlap."""
+    SMALL = auto()
+    """They differ, by less than the declared margin."""
+    SAME = auto()
+    UNCLEAR = auto()
+    OVERLAP = auto()
+    FAILS_ADJUSTMENT = auto()
+    FAILS_PERMUTATION = auto()
+    NO_WIDTH = auto()
+    NO_INTERVAL = auto()
+    LEAKY = auto()
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    lead: int
+    """1 where the first side has the better mean, -1 where the second has, and 0 for a tie."""
+
+    @property
+    def clear_lead(self) -> int:
+        return self.lead if self.verdict in (Verdict.DIFFERENT, Verdict.APART) else 0
+
+    def reversed(self) -> Self:
+        return self._replace(lead=-self.lead)
+
+
+class Baseline(NamedTuple):
+    level: float
+    is_majority: bool
+
+
+def good_side(metric: str) -> int:
+    return -1 if METRICS[metric].lower_is_better else 1
+
+
+def side_of(entry: Uncertain, level: float) -> int | None:
+    """Return 1 for an interval above `level`, -1 below, 0 around it, and None if it supports no claim."""
+    if not entry.interval_95 or entry.interval_95[1] - entry.interval_95[0] < TIE:
+        return None
+    return (entry.interval_95[0] > level + TIE) - (entry.interval_95[1] < level - TIE)
+
+
+def baseline(published: Published, arm: Arm, metric: str) -> Baseline | None:
+    """Return chance, or the majority rate where a constant guess would beat chance."""
+    chance, majority = published.result.chance.get(metric), arm.estimates[metric].majority_rate
+    if majority is not None and (chance is None or majority > chance + TIE):
+        return Baseline(majority, True)
+    return None if chance is None else Baseline(chance, False)
+
+
+def against_chance(published: Published, arm: Arm, metric: str) -> Chance:
+    if published.result.design.leakage_allowed:
+        return Chance.LEAKY
+    if not (base := baseline(published, arm, metric)):
+        return Chance.NO_BASELINE if side_of(arm.estimates[metric], 0) is not None else Chance.NO_INTERVAL
+    if (side := side_of(arm.estimates[metric], base.level)) is None:
+        return Chance.NO_INTERVAL
+    passed = _passes_permutation(published, arm, metric)
+    if side == good_side(metric):
+        return Chance.INTERVAL_ONLY if passed is False else Chance.BETTER
+    return Chance.WORSE if side else Chance.TEST_ONLY if passed and not base.is_majority else Chance.UNCLEAR
+
+
+def of_contrast(published: Published, contrast: Contrast, metric: str) -> Finding:
+    first, second = ([published.entries[key] for key in side] for side in (contrast.arm, contrast.minus))
+    lead = _sign(contrast.mean_change) * good_side(metric)
+    return _checked(published, Finding(_paired(published, contrast, metric), lead), first, second, metric)
+
+
+def against_control(published: Published, decoder: Arm, control: Arm) -> Finding:
+    """A declared contrast between the two decides, if it has an interval. Otherwise their own do."""
+    metric = published.result.metrics[0]
+    for contrast in published.result.paired_contrasts.get(metric, []):
+        pair = contrast.arm + contrast.minus
+        if (
+            pair in ([decoder.key, control.key], [control.key, decoder.key])
+            and side_of(contrast, 0) is not None
+        ):
+            found = of_contrast(published, contrast, metric)
+            return found if pair[0] == decoder.key else found.reversed()
+    lead = _sign(decoder.estimates[metric].mean - control.estimates[metric].mean) * good_side(metric)
+    return _checked(
+        published, Finding(_unpaired(decoder, control, metric), lead), [decoder], [control], metric
+    )
+
+
+def standings(published: Published, decoder: Arm) -> list[tuple[Arm, Finding]]:
+    """Compare a decoder with each control of its own condition, in the primary metric."""
+    return [
+        (control, against_control(published, decoder, control))
+        for control in published.controls
+        if control.condition == decoder.condition and decoder.role == "decoder"
+    ]
+
+
+def _paired(published: Published, contrast: Contrast, metric: str) -> Verdict:
+    side = side_of(contrast, 0)
+    if side is None or not contrast.interval_95:
+        pair = sorted((published.entries[key] for key in contrast.arm + contrast.minus), key=_is_control)
+        comparable = len(pair) == 2 and (_is_control(pair[1]) or pair[1].estimates[metric].interval_95)
+        if comparable and _unpaired(pair[0], pair[1], metric) is Verdict.APART:
+            return Verdict.APART
+        return Verdict.NO_WIDTH if contrast.interval_95 else Verdict.NO_INTERVAL
+    stands_alone = published.first_contrast and published.first_contrast[0].id == contrast.id
+    survives = stands_alone or contrast.p_adjusted is None or contrast.p_adjusted < SIGNIFICANCE
+    if contrast.margin and max(map(abs, contrast.interval_95)) < contrast.margin:
+        return Verdict.SMALL if side and survives else Verdict.SAME
+    return Verdict.UNCLEAR if not side else Verdict.DIFFERENT if survives else Verdict.FAILS_ADJUSTMENT
+
+
+def _unpaired(own: Arm, other: Arm, metric: str) -> Verdict:
+    theirs = other.estimates[metric]
+    sides = {side_of(own.estimates[metric], level) for level in theirs.interval_95 or (theirs.mean,)}
+    return (
+        Verdict.NO_INTERVAL if None in sides else Verdict.APART if sides in ({1}, {-1}) else Verdict.OVERLAP
+    )
+
+
+def _checked(
+    published: Published, found: Finding, first: list[Arm], second: list[Arm], metric: str
+) -> Finding:
+    if published.result.design.leakage_allowed:
+        return Finding(Verdict.LEAKY, 0)
+    ahead, behind = (first, second) if found.lead > 0 else (second, first)
+    # To beat a control is to claim decoding, which a permutation test can deny.
+    denied = any(
+        _passes_permutation(published, arm, metric) is False for arm in ahead if not _is_control(arm)
+    )
+    if denied and all(map(_is_control, behind)):
+        if found.clear_lead:
+            return found._replace(verdict=Verdict.FAILS_PERMUTATION)
+        if found.verdict is Verdict.SMALL:
+            return found._replace(verdict=Verdict.SAME)
+    return found
+
+
+def _passes_permutation(published: Published, arm: Arm, metric: str) -> bool | None:
+    test = arm.estimates[metric].permutation or arm.estimates[published.result.metrics[0]].permutation
+    return None if test is None else test.p_value < SIGNIFICANCE
+
+
+def _is_control(arm: Arm) -> bool:
+    return arm.role == "control"
+
+
+def _sign(change: float) -> int:
+    return (change > TIE) - (change < -TIE)
