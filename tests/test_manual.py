@@ -38,7 +38,7 @@ def words_of(annotation):
         yield from (choice for choice in get_args(annotation) if isinstance(choice, str))
     elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
-            yield name
+            yield field.alias or name
             yield from words_of(field.annotation)
     else:
         for inner in get_args(annotation):

@@ -52,13 +52,14 @@ def _refuse_switch_as_number(given: Any, table: S) -> S:
 
 def _cause(detail: ErrorDetails, table: type[Settings]) -> str:
     given, context = detail["input"], detail.get("ctx", {})
+    keys = (field.alias or name for name, field in table.model_fields.items())
     match detail["type"]:
         case "setting":
             return detail["msg"]
         case "value_error":
             return str(context["error"])
         case "extra_forbidden":
-            return f"unknown key. {suggest(str(detail['loc'][-1]), table.model_fields)}"
+            return f"unknown key. {suggest(str(detail['loc'][-1]), keys)}"
         case "missing" if isinstance(detail["loc"][-1], str):
             return f"the key {detail['loc'][-1]!r} is missing."
         case "missing":

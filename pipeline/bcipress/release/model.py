@@ -7,7 +7,7 @@ from datetime import date
 from enum import Enum, auto
 from typing import Annotated, Any, Final, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from bcipress.release.fields import Count, Id, MetricId, Sha256, Text, Url
 from bcipress.release.key import Key
@@ -271,7 +271,7 @@ class Design(Part):
     """What was kept out of training."""
 
     held_out: Text
-    """It completes "scored in …": "a person left out of training"."""
+    """It completes "tested on …": "people not used in training"."""
     description: Text
     folds: Annotated[Count | None, Kind.SETTING] = None
     kind: DesignKind | None = None
@@ -436,6 +436,8 @@ class Release(Part):
     schema_version: Literal["bcipress-release-v1"]
     release_id: Id
     generated_at: Annotated[date, Kind.INCIDENTAL]
+    written_at: Annotated[AwareDatetime | None, Kind.INCIDENTAL] = None
+    """It orders the releases of one day."""
     title: Text
     question: Text
     scope: Text | None = None

@@ -40,6 +40,8 @@ class FoldData:
     hz: float = 0
     train_owners: Owners = NOBODY
     test_owners: Owners = NOBODY
+    calibration: int = 0
+    """How many of the training rows, the last ones, are the held-out person's own calibration trials."""
 
     def targets(self) -> Floats:
         """Return (label sets, classes or targets, trials), with a class as 1 and the others as 0."""
@@ -53,12 +55,14 @@ class Fitted:
     predicted: Labels
     """(label sets, test trials) class numbers, or (label sets, test trials, targets)."""
     scores: Floats | None = None
-    """(label sets, test trials, classes): probabilities or decision scores."""
+    """(label sets, test trials, classes): decision scores or logits, or else probabilities."""
     converged: bool = True
     trainable_parameters: int | None = None
     seconds: float | None = None
     """Spent training on the true labels. Only a model whose cost belongs in the release gives it."""
     device: str | None = None
+    probabilities: Floats | None = None
+    """Shaped as `scores`, from a model that gives them."""
 
     @classmethod
     def from_values(cls, values: Floats, fold: FoldData, converged: bool = True) -> "Fitted":

@@ -41,7 +41,7 @@ NOT_PUBLISHED = [
 ]
 # The release says these in its own fields, so the copy of the settings leaves them out.
 WORDING = {"dataset", "datasets", "title", "question", "task", "limitations", "claims_not_supported"}
-WORDING |= {"prior_exposure", "not_evaluated", "not_published", "references"}
+WORDING |= {"prior_exposure", "not_evaluated", "not_published", "references", "keywords"}
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,14 @@ def assemble(study: Study, measured: list[Measured]) -> Release:
     libraries = sorted({*LIBRARIES, *(name for part in components for name in part.libraries())})
     personal = {column for about in descriptions for column in about.personal_columns}
     settings = study.model_dump(mode="json", exclude=WORDING, exclude_none=True, context=personal)
+    now = datetime.now(UTC).replace(microsecond=0)
     return Release.model_validate(
         {
             "schema_version": SCHEMA_VERSION,
             "release_id": study.id,
-            "generated_at": datetime.now(UTC).date(),
+            "generated_at": now.date(),
+            "written_at": now,
+            "keywords": study.keywords,
             "title": study.title,
             "question": study.question,
             "origin": "simulated" if simulated else origin,

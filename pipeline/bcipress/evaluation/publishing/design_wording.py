@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bcipress.evaluation.core.phrases import within_one
+from bcipress.evaluation.core.setting_types import describe_selection
 from bcipress.evaluation.splits.folds import blocks_follow_recordings
 from bcipress.evaluation.splits.settings import Split
 from bcipress.evaluation.study.experiment import Experiment
@@ -36,11 +37,7 @@ def _selections(experiment: Experiment) -> Iterator[str]:
     personal = experiment.personal_columns
     for condition in experiment.study.conditions:
         sides = [
-            f"{verb} only on trials "
-            + " and ".join(
-                f"chosen by {column}" if column in personal else f"whose {column} is {' or '.join(values)}"
-                for column, values in selection.items()
-            )
+            f"{verb} only on trials {describe_selection(selection, personal)}"
             for verb, selection in (("trained", condition.train), ("tested", condition.test))
             if selection
         ]

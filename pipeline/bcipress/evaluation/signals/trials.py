@@ -11,7 +11,7 @@ from pydantic import SerializationInfo, field_serializer, model_validator
 
 from bcipress.errors import InputError, suggest
 from bcipress.evaluation.core.arrays import Bools
-from bcipress.evaluation.core.names import numbered_rows, plain_label, plain_labels
+from bcipress.evaluation.core.names import numbered_rows, plain_labels
 from bcipress.evaluation.core.setting_types import (
     WITHHELD,
     Label,
@@ -86,9 +86,12 @@ class Trials(Settings):
         kept = dict(self.keep)
         if self.label and self.classes:
             kept.setdefault(self.label, [value for listed in self.classes.values() for value in listed])
-        given = {column: plain_label(value) for column, value in fields.items()}
-        return all(given[column] in values for column, values in kept.items() if column in given) and not any(
-            given.get(column) in values for column, values in self.drop.items()
+        row = pl.DataFrame([dict(fields)]) if kept or self.drop else pl.DataFrame()
+        return all(
+            selected(row, {column: choices}).all() == is_kept
+            for selection, is_kept in ((kept, True), (self.drop, False))
+            for column, choices in selection.items()
+            if column in fields
         )
 
 

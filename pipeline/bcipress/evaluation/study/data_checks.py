@@ -26,8 +26,8 @@ def empty_conditions(study: Study, table: pl.DataFrame) -> Iterator[str]:
         for side, selection in (("train", condition.train), ("test", condition.test)):
             for column, values in selection.items():
                 yield from (
-                    f"{study.at('conditions', index, side)}: no trial has {value!r} as its {column}. "
-                    + suggest(value, table[column].drop_nulls().cast(pl.String).unique().sort())
+                    f"{study.at('conditions', index, side)}: no trial has {str(value)!r} as its {column}. "
+                    + suggest(str(value), table[column].drop_nulls().cast(pl.String).unique().sort())
                     for value in values
                     if not selected(table, {column: [value]}).any()
                 )
@@ -59,10 +59,10 @@ def missing_trials(
     for key, selection in (("keep", trials.keep), ("drop", trials.drop)):
         for column in (column for column in selection if all(column in entry.fields for entry in entries)):
             present = pl.DataFrame({column: [entry.fields[column] for entry in entries]})
-            for value in selection[column]:
-                if not selected(present, {column: [value]}).any():
-                    hint = suggest(value, present[column])
-                    yield f"{study.at('trials', key)}: no {column} is {value!r}. {hint}"
+            for choice in selection[column]:
+                if not selected(present, {column: [choice]}).any():
+                    hint = suggest(str(choice), present[column])
+                    yield f"{study.at('trials', key)}: no {column} is {str(choice)!r}. {hint}"
 
 
 def unknown_columns(study: Study, arms: list[ArmPlan], table: pl.DataFrame) -> Iterator[str]:

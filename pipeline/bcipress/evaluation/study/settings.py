@@ -72,6 +72,7 @@ class Study(Outline):
     question: Text
     task: Text | None = None
     configuration: Text | None = None
+    keywords: OneOrMore[Text] = []
     limitations: OneOrMore[Text] = []
     claims_not_supported: OneOrMore[Text] = []
     prior_exposure: Text | None = None
