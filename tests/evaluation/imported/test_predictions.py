@@ -9,7 +9,7 @@ SOURCE = {"files": "p.csv", "design": "cross-person"}
 CONTRAST = [{"arm": "b", "minus": "a"}]
 
 
-def simulated(seed=0, arms=("a", "b"), people=("007", "7", "NA", "P10", "P2")):
+def simulated(seed=0, arms=("a", "b"), people=("007", "8", "NA", "P10", "P2")):
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(
         [
@@ -176,14 +176,14 @@ def test_names_become_labels_and_the_study_may_relabel_and_order_them(score):
 
 def test_whoever_lacks_a_class_or_an_arm_is_left_out_and_counted(score):
     table = simulated().query(
-        "not (person == '7' and truth == 'yes') and not (person == 'NA' and arm == 'b')"
+        "not (person == '8' and truth == 'yes') and not (person == 'NA' and arm == 'b')"
     )
     result = score(table)
     assert result.cohort.exclusions == {
         "people who lack an arm or a condition": 1,
         "people who lack a class": 1,
     }
-    kept = table.query("person not in ['7', 'NA'] and arm == 'a'")
+    kept = table.query("person not in ['8', 'NA'] and arm == 'a'")
     assert result.arms[0].balanced_accuracy.mean == pytest.approx(mean_over_people(kept, balanced), abs=1e-6)
     assert "not all scored on the same trials" in score(simulated()[1:]).limitations[-1]
 
@@ -216,7 +216,7 @@ def changed(table, row, **cells):
         (lambda t: changed(t, 5, truth="NA"), "may mean that it is missing"),
         (lambda t: changed(t, 5, score=None), "p.csv:7: score is empty, but this arm has other scores"),
         (lambda t: t.assign(score=-t.score), 'list it last: `classes = ["yes", "no"]`'),
-        (lambda t: t.assign(dataset=t.person == "7"), "write a study for each"),
+        (lambda t: t.assign(dataset=t.person == "8"), "write a study for each"),
         (
             lambda t: t.drop(columns="trial").rename(columns={"arm": "net"}),
             "rows that differ in net would be pooled",

@@ -7,6 +7,7 @@ import numpy as np
 
 from bcipress.errors import InputError, some
 from bcipress.evaluation.core.arrays import Bools, Ints
+from bcipress.evaluation.core.names import two_spellings
 from bcipress.evaluation.core.trial_set import Truth
 
 
@@ -17,6 +18,8 @@ def choose_cohort(
 
     `people` is what the study calls them, and `absent` what someone lacks who has no row in a set.
     """
+    if pairs := list(two_spellings(truth.people)):
+        raise InputError(one_person_twice(pairs))
     by_class = bool(truth.classes) and not truth.one_label_each
     present, complete = np.ones((2, len(truth.people)), dtype=bool)
     for rows in row_sets:
@@ -34,3 +37,12 @@ def choose_cohort(
     if lost := [name for number, name in enumerate(truth.classes) if number not in truth.labels[kept]]:
         raise InputError(f"all of the class {lost[0]!r} are {why}, so it cannot be scored.")
     return kept, left_out
+
+
+def one_person_twice(pairs: list[tuple[str, str]]) -> str:
+    more = f" So do {some(f'{one!r} and {other!r}' for one, other in pairs[1:])}." if pairs[1:] else ""
+    return (
+        f"{pairs[0][0]!r} and {pairs[0][1]!r} look like one person, who would be counted twice and could be "
+        f"on both sides of a split.{more} Spell each id one way. If they are two people, make their ids "
+        "differ by more than case, spaces, punctuation or leading zeros."
+    )

@@ -1,7 +1,8 @@
 """How people, labels and channels are compared and ordered."""
 
 import re
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, reduce
 
 import numpy as np
@@ -29,6 +30,25 @@ def plain_label(value: object) -> str:
 def plain_labels(column: pl.Series) -> pl.Series:
     text = column.cast(pl.String)
     return text.replace({value: plain_label(value) for value in text.drop_nulls().unique()})
+
+
+def person_key(person: str) -> str:
+    """The one rule for people's ids: those with the same key may be one person.
+
+    Case, spaces, leading zeros, `.0`, BIDS's `sub-` and a mark beside a letter (`P-01`) make no difference.
+    """
+    text = plain_label(unicodedata.normalize("NFKC", person)).casefold().removeprefix("sub-")
+    text = re.sub(r"(?<![0-9])0+(?=[0-9])", "", text)
+    # Between digits a mark stays, since 1-12 and 11-2 are two people.
+    return re.sub(r"(?<![0-9])[\s._-]+|[\s._-]+(?![0-9])", "", text) or person
+
+
+def two_spellings(people: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield each pair of distinct ids that may be one person."""
+    first: dict[str, str] = {}
+    for person in people:
+        if (other := first.setdefault(person_key(person), person)) != person:
+            yield other, person
 
 
 @cache

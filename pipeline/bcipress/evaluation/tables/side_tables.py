@@ -1,13 +1,12 @@
 """Tables whose rows belong to recordings, by the fields of the file pattern."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from bcipress.errors import InputError, raise_any, some
-from bcipress.evaluation.core.names import plain_label
+from bcipress.evaluation.core.names import person_key, plain_label
 from bcipress.evaluation.tables.patterns import Found
 from bcipress.evaluation.tables.table import PERSON, Roles, Table, read_table
 
@@ -80,11 +79,11 @@ def _spelling(key: str, in_table: Iterable[str], in_names: Iterable[str]) -> Cal
     def plain(value: str) -> str:
         return plain_label(value).removeprefix(_BIDS_PREFIX.get(key, ""))
 
-    def unpadded(value: str) -> str:
-        return re.sub(r"^0+(?=[0-9]+$)", "", plain(value))
+    def loose(value: str) -> str:
+        return person_key(plain(value)) if key == "person" or plain(value).isdecimal() else plain(value)
 
     sides = [set(map(plain, side)) for side in (in_table, in_names)]
-    return unpadded if all(len(set(map(unpadded, side))) == len(side) for side in sides) else plain
+    return loose if all(len(set(map(loose, side))) == len(side) for side in sides) else plain
 
 
 def _named(values: Mapping[str, str], keys: Sequence[str]) -> str:
