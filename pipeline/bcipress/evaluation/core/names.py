@@ -53,8 +53,8 @@ def two_spellings(people: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 @cache
 def channel_key(name: str) -> str:
-    """Ignore case, padding dots, an `EEG ` prefix and a `-REF` suffix."""
-    return name.strip().casefold().removeprefix("eeg ").removesuffix("-ref").strip(". ")
+    """Ignore case, padding dots, a prefix such as `EEG `, `EEG-` or `RAW_`, and a `-REF` suffix."""
+    return re.sub(r"^(eeg[ ._-]+|raw_)(?=.)", "", name.strip().casefold()).removesuffix("-ref").strip(". ")
 
 
 def numbered(column: pl.Series, order: Sequence[str] | None = None) -> Ints:

@@ -10,12 +10,11 @@ import polars as pl
 from bcipress.errors import InputError, some
 from bcipress.evaluation.core.names import plain_label
 from bcipress.evaluation.imported.settings import ResultFiles
-from bcipress.evaluation.tables.grids import LINE
 from bcipress.evaluation.tables.patterns import Found, find_files
 from bcipress.evaluation.tables.table import PERSON, Roles, Table, read_table
 from bcipress.files import sha256_of
 
-FILE, ROW = "_file", "_row"
+FILE, ROW, LINE = "_file", "_row", "_line"
 IDENTITY: Roles = {
     "person": PERSON,
     "arm": ("arm", "pipeline", "model", "model_name", "decoder", "method", "classifier", "algorithm"),
@@ -61,7 +60,10 @@ class Rows:
             if any(role in table.headers for table in tables):
                 for table in tables:
                     table.demand({role: role}, " Other files have one.")
-        parts = (table.rows.with_columns(pl.lit(number).alias(FILE)) for number, table in enumerate(tables))
+        parts = (
+            table.rows.with_columns(pl.lit(number).alias(FILE), table.lines.alias(LINE))
+            for number, table in enumerate(tables)
+        )
         rows = cls(tables, pl.concat(parts, how="diagonal", rechunk=True).with_row_index(ROW))
         rows = rows.with_plain("person", "seed", "session", "run", "fold")
         rows._refuse_summaries()
@@ -189,7 +191,7 @@ def _one_file(file: Found, roles: Roles, required: Sequence[str], value: str) ->
             for role in wide
         )
         rows, headers = pl.concat(each), {**headers, "arm": "arm", value: f"one arm’s {value}"}
-    table = replace(table, rows=rows, headers=headers)
+    table = replace(table, rows=rows, headers=headers, lines=pl.concat([table.lines] * (len(wide) or 1)))
     table.demand({"person": "person"}, HINT + " Or put {{person}} into `files`.")
     table.require(*(role for role in [*IDENTITY, "trial"] if role in headers and role != "seed"))
     return table

@@ -16,6 +16,8 @@ from bcipress.evaluation.core.setting_types import OneOrMore
 
 _FIELD = r"\{([A-Za-z]\w*)(?::(d|w|[1-9][0-9]?))?\}"
 _SHAPES = {None: "[^/]+", "d": "[0-9]+", "w": r"[^\W_]+"}
+_FOLDER_FORMATS = (".mff", ".ds", ".mefd")
+"""Recordings that are saved as a folder."""
 
 
 def _well_formed(pattern: str) -> str:
@@ -80,7 +82,7 @@ def files_below(folder: Path, levels: int = 12) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{folder}: cannot be read: {error.strerror}.") from None
     for path in inside:
-        if not path.is_dir():
+        if not path.is_dir() or path.suffix.lower() in _FOLDER_FORMATS:
             yield path
         elif levels > 1:
             yield from files_below(path, levels - 1)

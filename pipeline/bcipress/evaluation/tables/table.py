@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
 from bcipress.errors import InputError, raise_any, some
-from bcipress.evaluation.tables.grids import LINE, read_grid
+from bcipress.evaluation.tables.grids import read_grid
 
 Roles = Mapping[str, Sequence[str]]
 """For each column that a reader knows, the headers that it may have, best first."""
@@ -29,7 +30,8 @@ def header_key(header: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _loose(header: str) -> str:
+def loose_header(header: str) -> str:
+    """Headers that are alike in this spelling name the same column."""
     return re.sub("[_.-]", "", header_key(header))
 
 
@@ -37,23 +39,34 @@ def _loose(header: str) -> str:
 class Table:
     path: Path
     rows: pl.DataFrame
-    """Each column under its role or else its `header_key`, and `LINE`. An empty cell is null."""
+    """Each column under its role or else its `header_key`. An empty cell is null."""
+    lines: pl.Series
+    """Each row's line in the file."""
     headers: Mapping[str, str]
     """Each column's header as it was written."""
     header_line: int
     separator: str
+    sheet: str | None = None
+    """Where one was chosen."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.path}[{self.sheet}]" if self.sheet else str(self.path)
+
+    def where(self, kept: pl.Series) -> Self:
+        return replace(self, rows=self.rows.filter(kept), lines=self.lines.filter(kept))
 
     def demand(self, wanted: Mapping[str, str], hint: str = "") -> None:
         """Stop unless there is a column for each role, which a message calls by the name given for it."""
         raise_any(
-            f"{self.path}:{self.header_line}: there is no column {name!r} among "
+            f"{self.name}:{self.header_line}: there is no column {name!r} among "
             f"{some(self.headers.values(), 12)}.{hint.format(role=role)}"
             for role, name in wanted.items()
             if role not in self.headers
         )
 
     def at(self, row: int) -> str:
-        return f"{self.path}:{self.rows[LINE][row]}"
+        return f"{self.name}:{self.lines[row]}"
 
     def refuse(self, column: str, wrong: pl.Series, cause: str) -> None:
         """Stop at the first wrong cell, and count the others."""
@@ -86,7 +99,7 @@ class Table:
     def as_text(self) -> pl.DataFrame:
         """Return the columns with `n/a` as null and with decimal points, whatever the file's locale."""
         columns = []
-        for column in self.rows.drop(LINE):
+        for column in self.rows:
             text = column.replace(list(NOT_AVAILABLE), None).str.replace("^−([0-9.,]+)$", "-$1")
             commas = text.str.contains(_WITH_COMMA)
             if commas.any() and (commas | text.str.contains(r"^([-+]?[0-9]+|NA)$")).all():
@@ -109,16 +122,16 @@ class Table:
             self.refuse(column, marked, cause)
 
     def _has_decimal_commas(self) -> bool:
-        return any(column.str.contains(_WITH_COMMA).any() for column in self.rows.head(1000).drop(LINE))
+        return any(column.str.contains(_WITH_COMMA).any() for column in self.rows.head(1000))
 
 
-def read_table(path: Path, roles: Roles, required: Sequence[str] = ()) -> Table:
+def read_table(path: Path, roles: Roles, required: Sequence[str] = (), sheet: str | None = None) -> Table:
     """Read a table. Its header is the line, and its separator the one, that best yields `roles`."""
-    wanted = {role: [_loose(header) for header in headers] for role, headers in roles.items()}
+    wanted = {role: [loose_header(header) for header in headers] for role, headers in roles.items()}
     known = {key for keys in wanted.values() for key in keys}
 
     def places_in(cells: Sequence[str]) -> dict[str, int]:
-        keys = [_loose(cell) for cell in cells]
+        keys = [loose_header(cell) for cell in cells]
         if known.isdisjoint(keys):
             return {}
         found = {role: [keys.index(key) for key in names if key in keys] for role, names in wanted.items()}
@@ -129,15 +142,14 @@ def read_table(path: Path, roles: Roles, required: Sequence[str] = ()) -> Table:
         words = len(list(filter(_LETTER.search, cells)))
         return all(role in found for role in required), len(found), words
 
-    grid, separator = read_grid(path, fit)
-    cells = grid.drop(LINE).select(pl.all().str.strip_chars().replace("", None))
+    grid = read_grid(path, fit, sheet)
+    cells, lines = grid.cells, grid.lines
     header = [cell or "" for cell in cells.row(0)]
     places = places_in(header)
 
     # Files that were joined end to end repeat their header.
     repeated = pl.all_horizontal(pl.nth(at).eq_missing(cell) for at, cell in enumerate(cells.row(0)))
     is_row = cells.select(~(repeated | pl.all_horizontal(pl.all().is_null()))).to_series()
-    cells = cells.with_columns(grid[LINE])
     cells = cells.slice(1) if is_row.sum() == cells.height - 1 else cells.filter(is_row)
 
     first: dict[str, int] = {}
@@ -145,13 +157,12 @@ def read_table(path: Path, roles: Roles, required: Sequence[str] = ()) -> Table:
         key = header_key(cell)
         if key and first.setdefault(key, at) != at and not cells[:, first[key]].equals(cells[:, at]):
             twins = some(repr(header[place]) for place in (first[key], at))
-            raise InputError(
-                f"{path}:{grid[LINE][0]}: two columns have one name ({twins}). Rename or delete one."
-            )
+            raise InputError(f"{path}:{lines[0]}: two columns have one name ({twins}). Rename or delete one.")
     for key, at in first.items():
         if at not in places.values():
-            places[f"{key}_column" if key in roles or key == LINE else key] = at
-    rows = pl.DataFrame([*(cells[:, at].alias(name) for name, at in places.items()), cells[LINE]])
-    table = Table(path, rows, {name: header[at] for name, at in places.items()}, grid[LINE][0], separator)
+            places[f"{key}_column" if key in roles else key] = at
+    rows = pl.DataFrame([cells[:, at].alias(name) for name, at in places.items()])
+    headers = {name: header[at] for name, at in places.items()}
+    table = Table(path, rows, lines.filter(is_row), headers, lines[0], grid.separator, sheet)
     table.demand({role: roles[role][0] for role in required})
     return table
