@@ -28,9 +28,15 @@ addEventListener("beforeprint", () => {
 });
 
 for (const box of document.querySelectorAll(".scroll")) {
-  const hint = make("p", { className: "scroll-hint", textContent: "Scroll sideways for more columns →", hidden: true });
+  const hint = make("p", { className: "scroll-hint", hidden: true });
   box.before(hint);
-  new ResizeObserver(() => (hint.hidden = box.scrollWidth <= box.clientWidth + 1)).observe(box);
+  new ResizeObserver(() => {
+    const ways = [
+      box.scrollWidth > box.clientWidth + 1 && "sideways for more columns →",
+      box.scrollHeight > box.clientHeight + 1 && "down for more rows ↓",
+    ].filter(Boolean);
+    Object.assign(hint, { textContent: `Scroll the table ${ways.join(" and ")}`, hidden: !ways.length });
+  }).observe(box);
 }
 
 const filter = document.querySelector("form.filter");
@@ -60,10 +66,26 @@ if (filter) {
 const form = document.querySelector("form.search");
 if (form) {
   const AT_A_TIME = 30;
-  const [status, list, more] = ["status", "results", "more"].map((name) => document.getElementById(`search-${name}`));
+  const [status, list] = ["status", "results"].map((name) => document.getElementById(`search-${name}`));
+  const more = make("button", { id: "search-more", type: "button", textContent: "Show more", hidden: true });
+  list.after(more);
   const index = new URL(form.dataset.index, location.href);
   const bare = (word) => folded(word).replace(/[^\p{L}\p{N}]/gu, "");
-  let latest, failures = 0;
+  let library, latest, failures = 0;
+
+  // Pagefind finds nothing, with no error, when a part of its index does not arrive. So its requests are watched.
+  const plainFetch = fetch;
+  window.fetch = async (address, options) => {
+    const answer = plainFetch(address, options);
+    if (String(address).includes("/pagefind/") && !(await answer.catch(() => null))?.ok) failures += 1;
+    return answer;
+  };
+  const load = async () => {
+    // A browser remembers a failed import, so a new try needs a new address.
+    const pagefind = await import(failures ? `${index}?${failures}` : index);
+    await pagefind.options({ noWorker: true });
+    return pagefind;
+  };
 
   // For a word that it lacks, Pagefind drops letters until something matches: "P300" finds "P3".
   // It does so for all of a word's hits or for none, so a few of them tell whether the word is on the site.
@@ -76,17 +98,13 @@ if (form) {
   };
 
   const find = async (query) => {
-    // A browser remembers a failed import, so a new try needs a new address.
-    const pagefind = await import(failures ? `${index}?${failures}` : index);
+    const before = failures;
+    const pagefind = await (library ??= load());
     const words = query.split(/\s+/).filter(bare);
     const present = await Promise.all(words.map((word) => isOnSite(pagefind, word)));
     const [known, unknown] = [true, false].map((side) => words.filter((_, at) => present[at] === side));
     const { results } = known.length ? await pagefind.search(known.join(" ")) : { results: [] };
-    // Pagefind finds nothing, with no error, when a part of its index cannot be fetched.
-    if (!results.length || unknown.length) {
-      const answer = await fetch(new URL("pagefind-entry.json", index), { cache: "no-store" });
-      if (!answer.ok) throw new Error(answer.statusText);
-    }
+    if (failures > before) throw new Error("A part of the index is missing.");
     return { results, known, unknown };
   };
 
@@ -125,6 +143,7 @@ if (form) {
     } catch {
       if (finding !== latest) return;
       failures += 1;
+      library = null;
       list.replaceChildren();
       more.hidden = true;
       status.textContent =

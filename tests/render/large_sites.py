@@ -26,7 +26,12 @@ def big_study():
 
     def figures(decoder):
         mean = rng.uniform(0.55, 0.8) if decoder else 0.5
-        shuffles = {"replicates": 10, "shuffled_mean": 0.5, "lowest_replicate": 0.46, "highest_replicate": 0.54}
+        shuffles = {
+            "replicates": 10,
+            "shuffled_mean": 0.5,
+            "lowest_replicate": 0.46,
+            "highest_replicate": 0.54,
+        }
         tests = {"shuffles": shuffles, "permutation": {"count": 999, "p_value": 0.001}} if decoder else {}
         return estimate(mean, mean - 0.06, mean + 0.06, sd=0.08, **tests)
 
@@ -45,7 +50,16 @@ def big_study():
         for (name, label), condition in product(labels.items(), CONDITIONS)
     ]
     contrasts = [
-        contrast(f"{first}@{at}", f"{second}@{at}", change, change - 0.05, change + 0.05, helped=9, harmed=2, tied=1)
+        contrast(
+            f"{first}@{at}",
+            f"{second}@{at}",
+            change,
+            change - 0.05,
+            change + 0.05,
+            helped=9,
+            harmed=2,
+            tied=1,
+        )
         | {"label": f"{labels[first]} minus {labels[second]}, {label}", "p_value": 0.02, "p_adjusted": 0.04}
         for first, second, change in (("d1", "d4", 0.11), ("d1", "timing", 0.2), ("d2", "d0", 0.01))
         for at, label in CONDITIONS.items()

@@ -1,50 +1,18 @@
 """The site in a real browser."""
 
-import shutil
-import threading
-from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
 from bcipress.render.serve import previewing
+from render.browsing import served, tab
 from render.example_site import arm, contrast, following, release
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def browser(need):
-    with need("playwright.sync_api").sync_playwright() as playwright:
-        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-        launched = playwright.chromium.launch(executable_path=chromium)
-        yield launched
-        launched.close()
-
-
-@pytest.fixture(scope="module")
 def address(shipped):
-    class Quiet(SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=shipped.out.parent)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/repo/"
-        server.shutdown()
-
-
-@contextmanager
-def tab(browser, address, width=1280, **options):
-    """Open a page that must log no error and ask for nothing outside `address`."""
-    page, faults = browser.new_page(viewport={"width": width, "height": 800}, **options), []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-    yield page
-    page.close()
-    assert faults == []
+    with served(shipped) as at:
+        yield at
 
 
 def pages(shipped):
@@ -157,3 +125,36 @@ def test_an_edit_under_serve_reaches_the_open_page(browser, site):
         site.page("After: {score}`first/bands`.")
         page.get_by_text("After: 68.8%.").wait_for()
         assert page.get_by_role("alert").count() == 0
+
+
+def test_the_shipped_site_is_found_by_the_fields_words(browser, address):
+    with tab(browser, address) as page:
+        page.goto(f"{address}search/?q=fine-tuning LaBraM")
+        page.get_by_text("2 pages found.", exact=True).wait_for()
+        for word in ("SSVEP", "P300"):
+            page.get_by_role("searchbox").fill(word)
+            page.get_by_text(f"No page has “{word}”. Try").wait_for()
+            assert page.locator("#search-results li").count() == 0
+        for word in (
+            "decoding",
+            "controls",
+            "EEG-fNIRS",
+            "orthosis’s",
+            "top-3",
+            "Kueper",
+            "shuffled",
+            "handwr",
+        ):
+            page.get_by_role("searchbox").fill("")
+            page.locator("#search-status:empty").wait_for(state="attached")
+            page.get_by_role("searchbox").fill(word)
+            assert "No page" not in page.locator("#search-status:not(:empty)").inner_text(), word
+
+
+def test_a_table_that_hides_a_column_says_so(browser, address):
+    with tab(browser, address, 360) as page:
+        page.goto(f"{address}topics/model-adaptation/")
+        page.locator(".scroll-hint:visible").first.wait_for()
+        for box in page.locator(".scroll").all():
+            hidden = box.evaluate("(box) => box.scrollWidth > box.clientWidth + 1")
+            assert box.locator("xpath=preceding-sibling::p[1]").is_visible() == hidden

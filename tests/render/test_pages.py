@@ -267,3 +267,46 @@ def test_the_terminal_says_what_an_interval_of_no_width_means():
     text = results_as_text(published(release()).release)
     assert "50.0% (the same for all)" in text
     assert "68.8% (64.0% to 73.5%)" in text
+
+
+def test_the_result_page_shows_tests_tuning_and_confusion(site):
+    encoder = {
+        "name": "Net",
+        "weights": "random",
+        "channel_mapping": {"T3": "T7"},
+        "pretraining_differences": ["It was pretrained at 200 Hz."],
+    }
+    tuning = [
+        {"values": {"alpha": 1, "log": True}, "folds": 9},
+        {"values": {"alpha": 10, "log": True}, "folds": 3},
+    ]
+    confusion = {"classes": ["left", "<b>"], "rows": [[0.8, 0.2], [0.375, 0.625]]}
+    eeg = arm("eeg", 0.7, 0.6, 0.8, encoder=encoder, tuning=tuning, confusion=confusion)
+    eeg["balanced_accuracy"] |= {"sd": 0.123, "permutation": {"count": 1999, "p_value": 0.0005}}
+    cohort = {"id": "all", "people": 12, "exclusions_by_class": {"left": 31, "<b>": 2}}
+    site.add(release(arms=[eeg], result={"cohort": cohort}))
+    site.build(strict=True)
+    rows = Html(site.read("results/first/index.html")).rows
+    assert {"1 true 9 of 12", "10 true 3 of 12", "left 80.0% 20.0%", "<b> 37.5% 62.5%"} <= set(rows)
+    assert "Eeg (random weights) 70.0% 95% interval 60.0% to 80.0% 12.3 pp < 0.001" in rows
+    assert "| left | 80.0% | 20.0% |" in site.read("results/first/index.md")
+    for text in site.both("results/first/"):
+        for expected in ("T3 as T7", "It was pretrained at 200 Hz.", "“left”: 31", "1,999 permutations"):
+            assert expected in text
+
+
+def test_a_large_result_folds_on_the_page_and_is_whole_in_its_copy(large):
+    text, copy = large.both("results/big/")
+    assert len(copy.partition("**Short answer**")[2].split("\n\n")[1].split()) <= 80
+    for title in ("Macro F1, tested on", "Paired differences in macro F1", "Each decoder against chance"):
+        assert text.count(title) == copy.count(title) == 1
+    assert copy.count("Confusion matrix of") == 42
+
+
+def test_a_list_gives_the_date_the_dataset_the_methods_and_the_score(large):
+    for text in large.both("results/"):
+        assert "2026-01-08 · Set-1 · LaBraM" in text
+        assert (
+            "“Bands”: 68.8% balanced accuracy, tested on a person left out of training (chance 50.0%" in text
+        )
+        assert text.index("r03 result") < text.index("Superseded results") < text.index("r02 result")

@@ -49,9 +49,7 @@ class Listing:
 
     @property
     def written(self) -> tuple[date, datetime]:
-        return self.head.generated_at, getattr(self.head, "written_at", None) or datetime.min.replace(
-            tzinfo=UTC
-        )
+        return self.head.generated_at, self.head.written_at or datetime.min.replace(tzinfo=UTC)
 
     @property
     def file(self) -> str:

@@ -59,7 +59,7 @@ class Corrections:
     def _broken(self, listing: "Listing") -> Iterator[str]:
         """Warn where a missing release may have replaced a result that now passes as current."""
         datasets = {each.dataset for each in listing.results if each.supersedes is None}
-        if not (gone := [name for name in listing.head.supersedes if name not in self._listings]):
+        if not (gone := [name for name in self._earlier[listing.id] if name not in self._listings]):
             return
         related = {listing.id, *self._earlier[listing.id], *self.later[listing.id]}
         older = (

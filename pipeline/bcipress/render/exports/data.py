@@ -171,10 +171,13 @@ def _figure(number: Number, published: Published | None) -> _Row:
 
 def _place(number: Number) -> str:
     """Name a number by its path, less what the other columns say, as `permutation.p_value`."""
-    names = [name for name in number.names if name != number.metric]
     if isinstance(number.entry, Reference) and number.field == "chance":
         # Under the plain name it would pass for the result's own.
         return "reference_chance"
+    steps = (
+        key if isinstance(key, str) else name for key, name in zip(number.path, number.names, strict=True)
+    )
+    names = [name for name in steps if name != number.metric]
     return ".".join(map(str, names[2:] if number.entry else names))
 
 

@@ -99,7 +99,14 @@ def _scores(published: Published) -> Content:
     more = any(each.shuffles or each.sd is not None for each in estimates)
     columns = "conditions" if not more and 2 <= len(result.conditions) <= 4 else "metrics"
     table = score_table([published], Choice(metrics=[metric], columns=columns))
-    return [score_figures([published]), folded("The scores as a table", table, when=_is_large(published))]
+    # Of many long figures, that of the short answer's condition stays open.
+    main = published.conditions.get(published.main_arm.condition or "")
+    many = len(result.arms) > 2 * MOST_OPEN_ROWS
+    figures = [
+        folded(each.condition, each, when=many and each.condition not in ("", main and main.label))
+        for each in score_figures([published])
+    ]
+    return [figures, folded("The scores as a table", table, when=_is_large(published))]
 
 
 def _differences(published: Published, metric: str) -> Content:

@@ -26,7 +26,7 @@ TOO_NARROW = (
     "They are too narrow near chance, because each person tested also helped to train the others’ models. "
     "Do not rely on an interval that only just excludes chance or zero."
 )
-IN_MARKED_RESULTS = "Some results here have such intervals."
+IN_MARKED_RESULTS = "The results with this mark have intervals with no correction for shared training."
 HOLDS_FOR = "This applies to {titles}."
 
 # Figures and tables
@@ -88,7 +88,10 @@ CONFUSION_LEGEND = {
     True: "A cell is the share of a true class that got the column’s class, averaged over the {people}.",
     False: "A cell is the share of the {unit} in a true class who got the column’s class.",
 }
-CONTROLS = "Each decoder against chance and the controls, in {metric}."
+CONTROLS = {
+    True: "Each decoder against chance and the controls, in {metric}.",
+    False: "Each decoder against the controls, in {metric}.",
+}
 CONTROLS_LEGEND = "A cell says how the row’s decoder compares with the column, and why."
 
 # Notices

@@ -1,6 +1,6 @@
 """The table of each decoder against chance and against each control."""
 
-from bcipress.prose import capital, counted, series
+from bcipress.prose import capital, series
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm
 from bcipress.render.document.tree import Node, nodes, p
@@ -64,10 +64,11 @@ def _summary(published: Published, compared: Compared) -> Node | None:
     if published.result.design.leakage_allowed:
         return None
     worst = [min(found.clear_lead for _, found in each) for _, each in compared]
-    total = f"{len(worst):,}" if published.conditions else counted(len(worst), *sentences.DECODERS)
-    total = sentences.DECODERS_IN_CONDITIONS.format(count=total) if published.conditions else total
     behind = sentences.CONTROLS_SUMMARY_WORSE.format(behind=worst.count(-1)) * (-1 in worst)
-    return p(sentences.CONTROLS_SUMMARY.format(ahead=worst.count(1), total=total), behind)
+    return p(
+        sentences.CONTROLS_SUMMARY[bool(published.conditions)].format(ahead=worst.count(1), total=len(worst)),
+        behind,
+    )
 
 
 def _table(published: Published, compared: Compared) -> TableWidget:
@@ -87,7 +88,7 @@ def _table(published: Published, compared: Compared) -> TableWidget:
         )
     named = [capital(series([sentences.BASELINES[each] for each in sorted(bases)], "or"))] if bases else []
     return TableWidget(
-        captions.CONTROLS.format(metric=METRICS[metric].name),
+        captions.CONTROLS[bool(bases)].format(metric=METRICS[metric].name),
         wording.spaced(captions.CONTROLS_LEGEND, wording.direction(metric)),
         source_line([published]),
         ["Decoder", *named, *controls.values()],

@@ -22,7 +22,6 @@ from bcipress.render.report.marks import strip
 from bcipress.render.report.published import Published, require_one_protocol
 from bcipress.render.report.wording import spaced
 
-LONGEST_LABEL = 60
 GROUP_MARKS = ("dot", "square", "triangle", "diamond")
 
 
@@ -42,9 +41,7 @@ class Row(NamedTuple):
 
     @property
     def sides(self) -> list[str]:
-        """The label of a contrast, parted where it is too long to read as one line."""
-        parts = self.label.split(" minus ")
-        return parts if self.verdict and len(parts) == 2 and len(self.label) > LONGEST_LABEL else [self.label]
+        return wording.sides(self.label) if self.verdict else [self.label]
 
 
 @dataclass(frozen=True)
@@ -66,6 +63,10 @@ class Figure(Widget):
     @property
     def full_title(self) -> str:
         return f"{full_stop(self.condition)} {self.title}" if self.condition else self.title
+
+    @property
+    def has_long_labels(self) -> bool:
+        return any(len(row.label) > wording.LONGEST_LABEL for row in self.rows)
 
     def plain(self) -> list[Node]:
         rows = [

@@ -80,6 +80,7 @@ def set_apart(published: Published, reference: Reference) -> Element:
     theirs = reference.kind == "other_party"
     head = captions.THEIRS.format(name=reference.reported_by) if theirs else captions.UNPAIRED
     chance = "" if reference.chance is None else f" Chance is {shown.value(reference.chance)}."
+    chance = chance or f" {captions.NO_MAJORITY}" * (reference.metric == "accuracy")
     figure = p(
         f"{reference.label}: {METRICS[reference.metric].name} ",
         wording.strong_number(shown.value(reference.mean)),
@@ -107,7 +108,9 @@ def method(published: Published) -> Element:
         lead("Cohort", " ".join(map(sentence, cohort.notes))) if cohort.notes else None,
         _counts("Counts", cohort.counts),
         _counts("Left out", cohort.exclusions),
-        _counts("Left out, by class", cohort.exclusions_by_class),
+        _counts(
+            "Left out, by class", {f"“{name}”": count for name, count in cohort.exclusions_by_class.items()}
+        ),
         lead("Shuffles", result.shuffle_design) if result.shuffle_design else None,
         lead("Intervals", result.uncertainty.description),
         lead("Origin", origin(published.release)),
@@ -116,9 +119,8 @@ def method(published: Published) -> Element:
 
 
 def _counts(head: str, counts: dict[str, int]) -> Element | None:
-    return (
-        lead(head, "; ".join(f"{name}: {count:,}" for name, count in counts.items()), ".") if counts else None
-    )
+    listed = "; ".join(f"{name}: {count:,}" for name, count in counts.items())
+    return lead(head, sentence(listed)) if counts else None
 
 
 def digest(sha256: str) -> Element:

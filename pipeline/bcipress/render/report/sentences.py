@@ -130,10 +130,11 @@ MAIN_LIMIT = "Main limit: {limit}"
 CUT = "…"
 
 # Above the table of controls
-CONTROLS_SUMMARY = "Clearly better than every control: {ahead} of {total}."
-CONTROLS_SUMMARY_WORSE = " Worse than at least one: {behind}."
-DECODERS = ("decoder", "decoders")
-DECODERS_IN_CONDITIONS = "{count} (each decoder counts once in each condition)"
+CONTROLS_SUMMARY = {
+    False: "Decoders that are clearly better than every control: {ahead} of {total}.",
+    True: "Decoders that are clearly better than every control, over all conditions: {ahead} of {total}.",
+}
+CONTROLS_SUMMARY_WORSE = " Worse than at least one control: {behind}."
 CONTROL_OFF_CHANCE = (
     "{where}{controls} {is_} {side} than chance, so compare with the control and not only with chance."
 )

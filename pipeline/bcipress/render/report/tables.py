@@ -21,7 +21,11 @@ class Cell(NamedTuple):
     text: str
     note: str = ""
     kind: str = ""
-    """`interval` or `range` where the note holds bounds, and `words` for a cell that is no number."""
+    """`interval` or `range` where the note holds bounds, `words` for a verdict, or `contrast`."""
+
+    @property
+    def sides(self) -> list[str]:
+        return wording.sides(self.text) if self.kind == "contrast" else [self.text]
 
 
 NOTHING = Cell("—")
@@ -75,6 +79,7 @@ def change_table(published: Published, choice: Choice = DEFAULTS) -> TableWidget
                 " · ".join(
                     filter(None, [choice.notes.get(contrast.id), row_verdict(published, contrast, metric)])
                 ),
+                "contrast",
             ),
             estimate_cell(published, contrast.mean_change, contrast, shown, ""),
             *(p_cell(getattr(contrast, name)) for name in tests),

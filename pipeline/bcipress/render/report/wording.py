@@ -11,6 +11,8 @@ from bcipress.render.document.tree import Content, Element, Node, el, nodes
 from bcipress.render.report import captions
 from bcipress.render.report.published import Published
 
+LONGEST_LABEL = 60
+
 
 def fill(template: str, **parts: Content) -> list[Node]:
     """Fill in a sentence whose blanks may hold links or emphasis."""
@@ -19,6 +21,12 @@ def fill(template: str, **parts: Content) -> list[Node]:
 
 def spaced(*said: str | None) -> str:
     return " ".join(filter(None, said))
+
+
+def sides(label: str) -> list[str]:
+    """Part a contrast's label where it is too long to read as one line."""
+    parts = label.split(" minus ")
+    return parts if len(parts) == 2 and len(label) > LONGEST_LABEL else [label]
 
 
 def number(text: str) -> Element:
