@@ -16,7 +16,7 @@ from render.example_site import arm, contrast, release, snapshot
 def test_build_says_what_to_open_and_how_to_preview(site, capsys, monkeypatch):
     monkeypatch.chdir(site.root)
     monkeypatch.setenv("BCIPRESS_COMMAND", "python build.py")
-    site.page("It scores 12%.")
+    site.page("It scores 12%, not {score}`first/bands`.")
     assert main(["build"]) == 0
     said = capsys.readouterr()
     assert (site.out / "index.html").as_uri() in said.out

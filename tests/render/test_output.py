@@ -267,5 +267,5 @@ def test_no_link_pulls_in_private_or_outside_files(site, name, target):
 def test_a_relative_link_cannot_climb_out_of_the_content(site):
     site.write(".bcipress/scores.csv", "private")
     site.page("[a](../../.bcipress/scores.csv) ![b](../../site/site.toml)")
-    assert len(site.build().warnings) == 2
+    assert sum("leads nowhere" in warning for warning in site.build().warnings) == 2
     assert not [name for name in snapshot(site.out) if name.endswith(("scores.csv", ".toml"))]

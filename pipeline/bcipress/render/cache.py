@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -35,8 +36,15 @@ def _code_version() -> bytes:
     package = Path(__file__).parents[1]
     code = [*package.glob("*.py"), *package.glob("release/**/*.*"), *package.glob("render/**/*.py")]
     libraries = [library.__version__ for library in (jinja2, markdown_it, mdit_py_plugins, pydantic)]
+    # Importing the libraries for formulas, citations and code would slow a site that uses none of them.
+    libraries += [str(_installed_at(name)) for name in ("math_core", "pybtex", "pygments", "pylatexenc")]
     hashes = [digest(path.read_bytes()) for path in sorted(code) if path.suffix in (".py", ".json")]
     return key_of(sys.version, libraries, hashes).encode()
+
+
+def _installed_at(library: str) -> int | None:
+    found = find_spec(library)
+    return Path(found.origin).stat().st_mtime_ns if found and found.origin else None
 
 
 class Cache(jinja2.BytecodeCache):

@@ -31,6 +31,7 @@ class InputFiles:
 
     releases: dict[str, InputFile]
     pages: dict[str, InputFile]
+    bibliographies: list[InputFile]
     beside_pages: dict[str, Path]
     """Published only if a page links to them."""
     static: dict[str, Path]
@@ -48,6 +49,7 @@ def read_inputs(root: Path) -> InputFiles:
     return InputFiles(
         {path.name: _source(path, read_release_bytes(path)) for path in releases},
         {name: _source(path, read_bytes(path)) for name, path in pages.items()},
+        [_source(path, read_bytes(path)) for name, path in content.items() if name.lower().endswith(".bib")],
         {name: path for name, path in content.items() if name not in pages},
         static,
         {name: (path, read_bytes(path)) for name, path in templates.items() if path.suffix in SUFFIXES},

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 from bcipress.errors import InputError
 from bcipress.release.fields import Id, Text, Url
 from bcipress.release.reading import release_folder
+from bcipress.render.document.links import WEB_IMAGE, address_of
 from bcipress.settings import Settings, SettingsFile, read_settings
 
 
@@ -37,6 +38,14 @@ def _menu_link(link: str) -> str:
     if not re.fullmatch(r"(https?://|mailto:|/(?!/))\S*", link):
         raise ValueError(f"{link!r} is not a link. Start with / for a page of this site, or with https://.")
     return link
+
+
+def _static_file(path: str) -> str:
+    if not WEB_IMAGE.search(path) or re.search(r"[:\\]|\.\./|//", path):
+        raise ValueError(
+            f"{path!r} is not an image in site/static/. Name an SVG or PNG file there, as logo.svg."
+        )
+    return address_of(path.removeprefix("site/").removeprefix("static/").removeprefix("/"))
 
 
 def _name_alone(given: Any) -> Any:
@@ -83,6 +92,7 @@ class SiteSettings(Settings):
     doi: Annotated[str, AfterValidator(_bare_doi)] | None = None
     license: Text | None = None
     license_url: Url | None = None
+    logo: Annotated[str, AfterValidator(_static_file)] | None = None
     search: bool = True
     navigation: list[MenuItem] | None = None
     groups: list[Group] = []

@@ -55,7 +55,7 @@ def build(
         menu = settings.menu(any(name.startswith("topics/") for name in sources.pages))
         with staged(root, folder) as staging:
             site = SiteWriter(settings, menu, Theme(sources.templates, cache), cache, staging)
-            authored_pages = add_written_pages(site, catalog, sources.pages)
+            authored_pages = add_written_pages(site, catalog, sources, root)
             typed = _typed_links(settings, settings_file, authored_pages)
             generated.add_result_pages(site, catalog, authored_pages)
             generated.add_overviews(site, catalog)
@@ -80,6 +80,7 @@ def _typed_links(
     menu = [
         (item.link, file.at("navigation", at, "link")) for at, item in enumerate(settings.navigation or [])
     ]
+    menu += [(settings.logo, file.at("logo"))] if settings.logo else []
     return [pair for pair in menu if is_internal(pair[0])] + [
         pair for authored in authored_pages for pair in authored.links
     ]

@@ -1,15 +1,19 @@
 """The pages that are written in Markdown. Which releases one depends on is known only once it is read."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from bcipress.errors import InputError, raise_any
 from bcipress.render.cache import key_of
 from bcipress.render.catalog import Catalog
+from bcipress.render.content.bibliography import Bibliography
 from bcipress.render.content.context import PageContext
+from bcipress.render.content.first_steps import first_steps
 from bcipress.render.content.front_matter import Header, read_header
 from bcipress.render.document.tree import Page
-from bcipress.render.inputs import InputFile
+from bcipress.render.inputs import InputFile, InputFiles
 from bcipress.render.pages.authored import AuthoredPage, authored_page
 from bcipress.render.pages.lists import home_page, topics_page
 from bcipress.render.pages.service import data_use_page
@@ -30,12 +34,14 @@ def _read_headers(site: SiteWriter, sources: dict[str, InputFile]) -> tuple[dict
 
 
 def add_written_pages(
-    site: SiteWriter, catalog: Catalog, sources: dict[str, InputFile]
+    site: SiteWriter, catalog: Catalog, files: InputFiles, root: Path
 ) -> list[AuthoredPage]:
     """Add the authors' pages, and the three that are made around Markdown: home, data use and topics."""
+    sources, bibliography = files.pages, Bibliography(files.bibliographies)
     headers, problems = _read_headers(site, sources)
     topic_headers = [header for header in headers.values() if header.is_topic]
-    titles = key_of([(each.address, each.title, each.settings.group) for each in topic_headers])
+    titles = [(each.address, each.title, each.settings.group) for each in topic_headers]
+    around = key_of(titles, [each.sha256 for each in bibliography.files])
     authored_pages: list[AuthoredPage] = []
 
     def shown(authored: AuthoredPage) -> object:
@@ -46,13 +52,14 @@ def add_written_pages(
     ) -> None:
         def make() -> tuple[Page, AuthoredPage]:
             page, authored = authored_page(
-                source, PageContext(name, source.path, header, site.settings, catalog, topic_headers)
+                source,
+                PageContext(name, source.path, header, site.settings, catalog, topic_headers, bibliography),
             )
             return finish(page), authored
 
         try:
             authored_pages.append(
-                site.page_that_looks_up(str(source.path), (source.sha256, titles, inputs), make, shown)
+                site.page_that_looks_up(str(source.path), (source.sha256, around, inputs), make, shown)
             )
         except InputError as error:
             problems.extend(error.problems)
@@ -61,8 +68,14 @@ def add_written_pages(
         if header.address != "/":
             add(name, sources[name], header, None, lambda page: page)
     topics = [authored for authored in authored_pages if authored.header.is_topic]
-    everything = catalog.whole_state, key_of([(name, source.sha256) for name, source in sources.items()])
-    home = partial(home_page, site.settings, catalog, topics)
+    start = [] if catalog.listings else first_steps(root)
+    texts = [(name, source.sha256) for name, source in sources.items()]
+    everything = catalog.whole_state, key_of(texts, around, start)
+
+    def home(own: Page | None) -> Page:
+        page = home_page(site.settings, catalog, topics, own)
+        return replace(page, body=page.body + start)
+
     if (index := next((name for name, header in headers.items() if header.address == "/"), None)) is None:
         site.page("the home page", everything, partial(home, None))
     else:
@@ -70,6 +83,6 @@ def add_written_pages(
     terms = InputFile(*site.theme.files["data-use.md"], "")
     finish = partial(data_use_page, site.settings, catalog)
     add("data-use.md", terms, read_header("data-use.md", terms), catalog.whole_state, finish)
-    raise_any(problems)
+    raise_any([*bibliography.problems, *problems])
     site.page("the list of topics", everything, partial(topics_page, site.settings, topics))
     return authored_pages

@@ -1,7 +1,7 @@
 """What is known of an author's page while it is being read."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +9,10 @@ from pathlib import Path
 from bcipress.errors import InputError
 from bcipress.release.model import Arm, Contrast, Reference
 from bcipress.render.catalog import Catalog
+from bcipress.render.content.bibliography import Bibliography
 from bcipress.render.content.front_matter import Header
-from bcipress.render.document.tree import Content, Element, nodes
+from bcipress.render.content.typed_numbers import Prose
+from bcipress.render.document.tree import Content, Element, Node, nodes
 from bcipress.render.report.figures import Figure
 from bcipress.render.report.published import Published
 from bcipress.render.settings import SiteSettings
@@ -27,6 +29,7 @@ class PageContext:
     settings: SiteSettings
     catalog: Catalog
     topics: list[Header]
+    bibliography: Bibliography
 
     results: dict[str, Published] = field(default_factory=dict)
     adjusted: dict[str, Published] = field(default_factory=dict)
@@ -35,9 +38,11 @@ class PageContext:
     """Of the latest heading."""
     placed: set[str] = field(default_factory=set)
     """The directives that the author used."""
-    answer: str | None = None
+    featured: set[str] = field(default_factory=set)
+    """The results that a directive names. The page may only quote the others."""
+    answer: list[Node] = field(default_factory=list)
     figure: Figure | None = None
-    prose: list[tuple[int, str]] = field(default_factory=list)
+    prose: list[Prose] = field(default_factory=list)
     links: list[tuple[str, str]] = field(default_factory=list)
     """Each site address that is linked to, with the file and line."""
     problems: list[tuple[int, str]] = field(default_factory=list)
@@ -52,8 +57,18 @@ class PageContext:
         except InputError as error:
             self.problems += [(line, problem) for problem in error.problems]
 
+    def warn(self, line: int, warning: str) -> None:
+        self.warnings.append((line, warning))
+
+    def warn_all(self, first: int, warnings: Iterable[tuple[int, str]]) -> None:
+        """Note warnings whose lines count from `first`."""
+        self.warnings += [(first + offset, warning) for offset, warning in warnings]
+
     def located(self, found: list[tuple[int, str]]) -> list[str]:
         return [f"{self.path}:{line}: {text}" for line, text in sorted(found, key=lambda each: each[0])]
+
+    def here(self, anchor: str) -> str:
+        return f"{self.header.address}#{anchor}"
 
     def result(self, result_id: str) -> Published:
         if result_id not in self.results:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bcipress.errors import InputError
 from bcipress.render.content.context import PageContext
 from bcipress.render.content.front_matter import Header
-from bcipress.render.document.tree import Content, Element, Node, bullets, link, p, text_of
+from bcipress.render.document.tree import Content, Element, Node, bullets, link, p, quoted
 from bcipress.render.report import claims, controls, credits, notes, tables
 from bcipress.render.report.choice import Choice
 from bcipress.render.report.citing import cite
@@ -58,7 +58,7 @@ def _answer(use: Use) -> Content:
     if not (use.body or use.arguments):
         raise InputError("write the answer inside the block, or name a result for the automatic one.")
     said = [p(claims.short_answer(use.result()))] if use.arguments else []
-    use.context.answer = use.context.answer or text_of([*said, *use.body][0])
+    use.context.answer = use.context.answer or quoted([*said, *use.body][0])
     return notes.answer_box([said, use.body])
 
 

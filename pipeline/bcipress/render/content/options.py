@@ -4,8 +4,10 @@ import re
 from typing import Any
 
 from bcipress.errors import InputError
+from bcipress.render.content import slips
 from bcipress.render.content.context import PageContext
 from bcipress.render.content.roles import read_decimals
+from bcipress.render.content.typed_numbers import Prose
 from bcipress.render.report.choice import Choice
 from bcipress.render.report.published import pick
 
@@ -34,7 +36,8 @@ def read_options(
             else:
                 chosen |= _option(name, value)
             if row or name == "title":
-                context.prose.append((number, value))
+                context.warn_all(number, slips.in_plain_text(value, f":{name}:"))
+                context.prose.append(Prose(number, value))
     return Choice(**chosen)
 
 

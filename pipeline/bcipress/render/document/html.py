@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from bcipress.render.document.links import href_from, is_internal
 from bcipress.render.document.theme import Theme
-from bcipress.render.document.tree import HEADINGS, INLINE, Element, Node, slug, text_of
+from bcipress.render.document.tree import HEADINGS, INLINE, Element, Formula, Node, slug, text_of
 
 _VOID = frozenset({"br", "hr", "img"})
 
@@ -56,7 +56,8 @@ class HtmlWriter:
         opening = tag
         for name, value in attributes.items():
             opening += f' {name}="{escape(self.link(value) if name in ("href", "src") else value)}"'
-        written = f"<{opening}>" if tag in _VOID else f"<{opening}>{self._all(node.children)}</{tag}>"
+        inner = node.mathml if isinstance(node, Formula) else self._all(node.children)
+        written = f"<{opening}>" if tag in _VOID else f"<{opening}>{inner}</{tag}>"
         # Without the line break, the search index would run a term into its meaning.
         return written if tag in INLINE else f"{written}\n"
 

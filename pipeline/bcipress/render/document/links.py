@@ -1,10 +1,12 @@
 """Site addresses, such as `/results/eegmat/#limits`, and how a page links to them."""
 
 import posixpath
+import re
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
 NOT_FOUND = "/404.html"
+WEB_IMAGE = re.compile(r"(?i)\.(?:a?png|avif|bmp|gif|ico|jfif|jpe?g|svg|webp)$")
 
 
 def is_internal(href: str) -> bool:

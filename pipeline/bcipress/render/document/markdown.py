@@ -1,4 +1,4 @@
-"""A tree as Markdown: CommonMark, with tables and footnotes."""
+"""A tree as Markdown: CommonMark, with tables, footnotes and TeX."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from textwrap import indent
 
 from bcipress.render.document.links import href_from
-from bcipress.render.document.tree import HEADINGS, INLINE, Element, Node, Widget, text_of
+from bcipress.render.document.tree import HEADINGS, INLINE, Element, Formula, Node, Widget, text_of
 
 _MARKS = {"em": "*", "strong": "**", "s": "~~"}
-_SPECIAL = re.compile(r"[\\`*\[\]<|~&_\n\r]")
+# A dollar sign is escaped only where it could close a formula.
+_SPECIAL = re.compile(r"[\\`*\[\]<|~&_\n\r]|(?<! )\$(?!\d)")
 _OPENS_A_BLOCK = re.compile(r"\d+(?=[.)](?:\s|$))|(?=[>=]|(?:#+|\+|-+)(?:\s|$))")
 _ENTITY = re.compile(r"&#?\w+;")
 _ALIGNMENT = {"text-align:right": "---:", "text-align:center": ":---:"}
@@ -82,6 +83,8 @@ class MarkdownWriter:
 
     def _block(self, node: Element) -> str:
         match node.tag:
+            case _ if isinstance(node, Formula):
+                return text_of(node)
             case tag if tag in HEADINGS:
                 return f"{'#' * int(tag[1])} {re.sub('#$', r'&#35;', self._inline(node.children))}"
             case "ul" | "ol":
@@ -138,6 +141,9 @@ class MarkdownWriter:
 
     def _span(self, node: Element, in_table: bool) -> str:
         attributes = node.attributes
+        if isinstance(node, Formula):
+            tex = text_of(node).replace("\n", " ")
+            return tex.replace("|", "\\|") if in_table else tex
         if node.tag == "code":
             code = text_of(node).replace("\n", " ")
             ticks, gap = _ticks(code, 1), " " * ("`" in code)

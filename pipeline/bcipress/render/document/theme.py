@@ -43,7 +43,9 @@ class Theme:
 
     @property
     def stylesheet(self) -> str:
-        return "".join(map(self.text, ["colours.css", "style.css", "figures.css", "custom.css"]))
+        return "".join(
+            map(self.text, ["colours.css", "style.css", "figures.css", "writing.css", "custom.css"])
+        )
 
     def render(self, name: str, **values: Any) -> str:
         try:

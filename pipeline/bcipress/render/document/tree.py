@@ -17,6 +17,13 @@ class Element:
     attributes: dict[str, str] = field(default_factory=dict)
 
 
+@dataclass(slots=True)
+class Formula(Element):
+    """Its text is the author's TeX, which the Markdown copy keeps."""
+
+    mathml: str = ""
+
+
 class Widget:
     """A part that the theme lays out with a template of its own."""
 
@@ -30,6 +37,10 @@ class Widget:
 Node: TypeAlias = str | Element | Widget
 Content: TypeAlias = "Node | Iterable[Content] | None"
 INLINE = frozenset({"a", "br", "code", "em", "img", "s", "span", "strong", "sub", "sup"})
+_SCRIPTS = {
+    "sup": ("^", str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")),
+    "sub": ("_", str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋")),
+}
 HEADINGS = frozenset(f"h{level}" for level in range(1, 7))
 
 
@@ -112,10 +123,34 @@ def joined(separator: str, parts: Iterable[Content]) -> list[Node]:
 
 
 def text_of(*content: Content) -> str:
-    return "".join(
-        node if isinstance(node, str) else text_of(node.children) if isinstance(node, Element) else ""
-        for node in nodes(*content)
-    )
+    """Return the words alone, such that no footnote mark or exponent runs into a number."""
+    return "".join(map(_text, nodes(*content)))
+
+
+def _text(node: Node) -> str:
+    if isinstance(node, str):
+        return node
+    if not isinstance(node, Element) or node.attributes.get("role") == "doc-noteref":
+        return ""
+    text = text_of(node.children)
+    if node.tag in _SCRIPTS:
+        mark, script = _SCRIPTS[node.tag]
+        return text.translate(script) if set(map(ord, text)) <= script.keys() else f"{mark}({text})"
+    return " " if node.tag == "br" else text
+
+
+def quoted(node: Node) -> list[Node]:
+    """Return a block's words and inline marks for another page, where its footnotes become links."""
+    if not isinstance(node, Element):
+        return [node] if isinstance(node, str) else []
+    if isinstance(node, Formula):
+        return [node]
+    inner = nodes(map(quoted, node.children))
+    if node.attributes.get("role") == "doc-noteref":
+        return [link(node.attributes["href"], el("sup", inner))]
+    if node.tag in INLINE:
+        return [Element(node.tag, inner, node.attributes)]
+    return [*inner, " "] if node.tag == "li" else inner
 
 
 def slug(text: str) -> str:

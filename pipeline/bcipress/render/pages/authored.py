@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 
 from bcipress.errors import raise_any
-from bcipress.render.content import directives
+from bcipress.render.content import directives, slips
 from bcipress.render.content.context import PageContext
 from bcipress.render.content.front_matter import Header
 from bcipress.render.content.parsing import Parser
 from bcipress.render.content.typed_figures import stale_figures
-from bcipress.render.document.tree import Page, nodes, section
+from bcipress.render.content.typed_numbers import Prose
+from bcipress.render.document.tree import Node, Page, joined, link, nodes, p, section, text_of
 from bcipress.render.inputs import InputFile
 from bcipress.render.report import credits
-from bcipress.render.report.cards import Card, small, tags
-from bcipress.render.report.published import pick
+from bcipress.render.report.cards import SUPERSEDED, Card, small, tags
+from bcipress.render.report.published import Published, pick
+
+QUOTES_SUPERSEDED = "Quotes superseded figures"
 
 
 @dataclass(frozen=True)
@@ -38,24 +41,19 @@ def authored_page(source: InputFile, context: PageContext) -> tuple[Page, Author
             result_id, _, metric = reference.partition(":")
             published = context.adjusted.get(result_id) or context.catalog.result(result_id)
             context.adjusted[result_id] = published.with_decimals(decimals, [published.metric(metric)])
-    parser = Parser(context)
+    for key, words in (("title", header.title), ("description", front.description or "")):
+        with context.at(line := header.lines.get(key, header.length)):
+            context.warn_all(line, slips.in_plain_text(words, key))
+        context.prose.append(Prose(line, words))
     text = "\n".join(source.text.split("\n")[header.length :])
-    body = nodes(parser.parse(text, header.length + 1), parser.footnotes())
+    body = Parser(context).page(text, header.length + 1)
     context.finish()
     results = list(context.results.values())
     for name in sorted(context.adjusted.keys() - context.results.keys()):
         context.problems.append((header.lines["decimals"], f"decimals: the page does not show {name}."))
-    uncredited = [each for each in results if f"credits {each.result.id}" not in context.placed]
-    closing = section("Credits", "credits", credits.credit_section(uncredited, 3))
-    if "related" not in context.placed and (header.is_topic or front.related):
-        with context.at(header.lines.get("related", 1)):
-            closing += section("Related questions", "related", directives.related(context, front.related))
-    if "cite" not in context.placed and results and header.address != "/":
-        closing += section("Cite this page", "cite", directives.citation(context, results))
+    closing = _closing(context, results)
     raise_any(context.located(context.problems))
 
-    context.prose += [(header.lines.get("title", header.length), header.title)]
-    context.prose += [(header.lines.get("description", 1), front.description or "")]
     warnings = context.located([*context.warnings, *stale_figures(context.prose, results)])
     opening = nodes(
         None if "measured-on" in context.placed else credits.measured_on(results), credits.notices(results)
@@ -66,13 +64,42 @@ def authored_page(source: InputFile, context: PageContext) -> tuple[Page, Author
         opening + body + closing,
         front.description,
         group,
-        tags=tags(results),
+        tags=_tags(context),
         keywords=front.keywords,
     )
     answer = (
-        context.answer
+        text_of(context.answer)
         or front.description
         or (context.catalog.summary(results[0].result.id).card.answer if len(results) == 1 else "")
     )
-    card = Card(header.address, header.title, answer, tags(results), context.figure and small(context.figure))
+    card = Card(
+        header.address, header.title, answer, _tags(context), context.figure and small(context.figure)
+    )
     return page, AuthoredPage(header, card, list(context.results), context.links, warnings)
+
+
+def _closing(context: PageContext, results: list[Published]) -> list[Node]:
+    header, related = context.header, context.header.settings.related
+    uncredited = [each for each in results if f"credits {each.result.id}" not in context.placed]
+    if header.address == "/":
+        pages = joined("; ", (link(f"{each.address}#limits", each.result.title) for each in uncredited))
+        closing = nodes(pages and p("Limits and credits: ", pages, ".", kind="aside"))
+    else:
+        closing = section("Credits", "credits", credits.credit_section(uncredited, 3))
+    if "related" not in context.placed and (header.is_topic or related):
+        with context.at(header.lines.get("related", 1)):
+            closing += section("Related questions", "related", directives.related(context, related))
+    if "cite" not in context.placed and results and header.address != "/":
+        closing += section("Cite this page", "cite", directives.citation(context, results))
+    return closing
+
+
+def _tags(context: PageContext) -> list[str]:
+    """A page that only quotes an old figure, or shows its correction too, is not itself superseded."""
+    shown = {each.release.release_id for each in context.results.values()}
+    outdated = any(
+        name in context.featured and each.superseded_by and shown.isdisjoint(each.superseded_by)
+        for name, each in context.results.items()
+    )
+    said = tags(list(context.results.values()))
+    return said if outdated else [QUOTES_SUPERSEDED if tag == SUPERSEDED else tag for tag in said]
