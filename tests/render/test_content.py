@@ -3,8 +3,8 @@
 import pytest
 
 from bcipress.render.content.directives import DIRECTIVES
-from release_example import example
-from render.example_site import Html, arm, release, two_conditions
+from release_example import changed, example
+from render.example_site import Html, arm, contrast, release, two_conditions
 
 ROLES = {
     "{score}`first/bands`": "68.8%",
@@ -35,9 +35,24 @@ def test_roles_give_the_same_words_in_the_page_and_its_copy(site):
             assert f"Role {number} is {expected}." in text
 
 
+def test_p_values_come_from_the_release(site):
+    arms = [arm("a", 0.7, 0.6, 0.8), arm("b", 0.5, 0.4, 0.6)]
+    arms[0]["balanced_accuracy"]["permutation"] = {"count": 99, "p_value": 0.01}
+    site.add(
+        release(arms=arms, contrasts=[contrast("a", "b", 0.2, 0.1, 0.3, p_value=0.004, p_adjusted=0.008)])
+    )
+    site.page("One: {p}`first/a`. Two: {p}`first/a_minus_b`.")
+    site.build(strict=True)
+    assert "One: p = 0.010. Two: p = 0.004; adjusted p = 0.008." in site.both()[0]
+    site.page("{p}`first/b`")
+    assert site.problems() == ["content/topics/story.md:4: the release gives no p-value for first/b."]
+
+
 def test_every_directive_renders(site):
-    site.add(example() | {"release_id": "first"})
-    arguments = {"callout": "first/bands", "related": "other", "cite": ""}
+    document = example() | {"release_id": "first"}
+    confusion = {"classes": ["rest", "task"], "rows": [[0.8, 0.2], [0.4, 0.6]]}
+    site.add(changed(document, "results.first.arms.0.confusion", confusion))
+    arguments = {"confusion": "first/bands", "callout": "first/bands", "related": "other", "cite": ""}
     site.page("\n".join(f"```{{{name}}} {arguments.get(name, 'first')}\n```" for name in DIRECTIVES))
     site.page("", name="other")
     site.build(strict=True)
@@ -49,6 +64,7 @@ def test_every_directive_renders(site):
             "No data.",
             "A other",
             "Helped",
+            "Confusion matrix of “Band power (random weights)”",
         ):
             assert expected in text
         assert text.count("Measured on") == text.count("Release files:") == text.count("Consent") == 1

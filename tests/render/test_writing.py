@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from bcipress.cli import main
 from bcipress.render.content.colouring import code_block
-from bcipress.render.document.tree import text_of
+from bcipress.render.document.tree import el, text_of
 from bcipress.scaffold import new_site
 from render.example_site import Html, release
 
@@ -201,7 +201,17 @@ def test_a_card_shows_the_answer_as_the_page_does(site):
     )
     site.build(strict=True)
     for address in ("", "topics/"):
-        assert not re.search("68.8%1|104", site.read(f"{address}index.md"))
+        markup, copy = site.read(f"{address}index.html"), site.read(f"{address}index.md")
+        assert re.search(
+            r'68.8%</span><a href="[./]*topics/story/#note-1"><sup>1</sup></a> in 10<sup>4<', markup
+        )
+        assert "<math>" in markup
+        assert re.search(r"68.8%\[<sup>1</sup>\]\(\S+#note-1\) in 10<sup>4</sup> draws of \$x_i\$\.", copy)
+
+
+def test_plain_text_keeps_exponents_and_footnote_marks_out_of_numbers():
+    note = el("a", "1", role="doc-noteref")
+    assert text_of("0.813", note, " 10", el("sup", "−4"), " x", el("sub", "max")) == "0.813 10⁻⁴ x_(max)"
 
 
 def test_the_home_page_gets_one_line_of_credit(site):
@@ -228,8 +238,7 @@ def test_a_page_that_quotes_or_corrects_an_old_score_is_not_titled_superseded(si
 def test_an_empty_site_gives_a_command_that_can_be_pasted(tmp_path, monkeypatch):
     def commands():
         assert main(["build"]) == 0
-        home = (tmp_path / "site/dist/index.md").read_text(encoding="utf-8")
-        return re.findall("(?m)^bcipress (.*)", home.rpartition("Nothing is published yet")[2])
+        return re.findall("(?m)^bcipress (.*)", (tmp_path / "site/dist/index.md").read_text(encoding="utf-8"))
 
     new_site(tmp_path)
     monkeypatch.chdir(tmp_path)
@@ -255,3 +264,5 @@ def test_keywords_are_a_list_or_words_between_commas(site):
     site.page("Text.", front="keywords: SSVEP, speller\n")
     site.page("Text.", front="keywords: [SSVEP, speller]\n", name="listed")
     site.build(strict=True)
+    for name in ("story", "listed"):
+        assert "SSVEP, speller" in Html(site.read(f"topics/{name}/index.html")).values("content")

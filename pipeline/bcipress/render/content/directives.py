@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bcipress.errors import InputError
+from bcipress.release.model import Arm
 from bcipress.render.content.context import PageContext
 from bcipress.render.content.front_matter import Header
 from bcipress.render.document.tree import Content, Element, Node, bullets, link, p, quoted
-from bcipress.render.report import claims, controls, credits, notes, tables
+from bcipress.render.report import controls, credits, notes, tables
+from bcipress.render.report.answer import short_answer
 from bcipress.render.report.choice import Choice
 from bcipress.render.report.citing import cite
+from bcipress.render.report.confusion import confusion_matrix
 from bcipress.render.report.differences import difference_figure
 from bcipress.render.report.figures import score_figures
 from bcipress.render.report.published import Published, pick
@@ -57,7 +60,7 @@ class Use:
 def _answer(use: Use) -> Content:
     if not (use.body or use.arguments):
         raise InputError("write the answer inside the block, or name a result for the automatic one.")
-    said = [p(claims.short_answer(use.result()))] if use.arguments else []
+    said = [p(short_answer(use.result()))] if use.arguments else []
     use.context.answer = use.context.answer or quoted([*said, *use.body][0])
     return notes.answer_box([said, use.body])
 
@@ -76,6 +79,13 @@ def _differences(use: Use) -> Content:
 
 def _callout(use: Use) -> Content:
     return notes.callout(*use.context.entry(use.argument(), use.choice.decimals), use.body)
+
+
+def _confusion(use: Use) -> Content:
+    published, entry, _ = use.context.entry(use.argument())
+    if not isinstance(entry, Arm):
+        raise InputError(f"{entry.id!r} is not an arm, so it has no confusion matrix.")
+    return confusion_matrix(published, entry, use.choice)
 
 
 def _counts(use: Use) -> Content:
@@ -163,6 +173,7 @@ DIRECTIVES = {
     "design": Directive(lambda use: notes.design(use.result())),
     "scores": Directive(_scores, (*_ARMS, "line", "shuffles")),
     "differences": Directive(_differences, _CONTRASTS),
+    "confusion": Directive(_confusion, ("label", "title", "decimals")),
     "callout": Directive(_callout, ("decimals",), has_body=True),
     "table": Directive(
         lambda use: score_table(use.results(), use.choice), (*_ARMS, "metrics", "columns", "shuffles")

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from bcipress.errors import InputError
 from bcipress.prose import counted
-from bcipress.release.model import Arm, Contrast, Estimate, Reference
-from bcipress.release.numbers import Format, format_number
+from bcipress.release.model import Arm, ArmEstimate, Contrast, Estimate, Reference
+from bcipress.release.numbers import Format, format_number, p_equals
 from bcipress.render.content.context import PageContext
 from bcipress.render.content.front_matter import MOST_DECIMALS
 from bcipress.render.document.tree import Node, el
@@ -78,6 +78,15 @@ def change(context: PageContext, text: str) -> Node:
 
 def verdict(context: PageContext, text: str) -> Node:
     return claims.verdict(*_contrast(context, text))
+
+
+def p_value(context: PageContext, text: str) -> Node:
+    _, entry, _ = _figure(context, text)
+    if isinstance(entry, Contrast) and entry.p_value is not None:
+        return "; ".join(wording.p_values(entry))
+    if isinstance(entry, ArmEstimate) and entry.permutation:
+        return number(p_equals(entry.permutation.p_value))
+    raise InputError(f"the release gives no p-value for {text}.")
 
 
 def people_moved(way: str, context: PageContext, text: str) -> Node:
@@ -149,6 +158,7 @@ ROLES: dict[str, Callable[[PageContext, str], Node]] = {
         for role in (score, interval, bounds, change, verdict, shuffles, chance, label, fact)
     },
     **{way: partial(people_moved, way) for way in ("helped", "harmed", "tied")},
+    "p": p_value,
     "outside": lambda _, text: el("span", text, kind="outside", title="Not a figure of this site’s results"),
     "sub": lambda _, text: el("sub", text),
     "sup": lambda _, text: el("sup", text),

@@ -1,6 +1,6 @@
 """A page written in Markdown, with the notices and credits that no author should have to remember."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bcipress.errors import raise_any
 from bcipress.render.content import directives, slips
@@ -11,8 +11,8 @@ from bcipress.render.content.typed_figures import stale_figures
 from bcipress.render.content.typed_numbers import Prose
 from bcipress.render.document.tree import Node, Page, joined, link, nodes, p, section, text_of
 from bcipress.render.inputs import InputFile
-from bcipress.render.report import credits
-from bcipress.render.report.cards import SUPERSEDED, Card, small, tags
+from bcipress.render.report import citing, credits
+from bcipress.render.report.cards import SUPERSEDED, Card, card_of
 from bcipress.render.report.published import Published, pick
 
 QUOTES_SUPERSEDED = "Quotes superseded figures"
@@ -58,22 +58,18 @@ def authored_page(source: InputFile, context: PageContext) -> tuple[Page, Author
     opening = nodes(
         None if "measured-on" in context.placed else credits.measured_on(results), credits.notices(results)
     )
+    card = _card(context, results)
+    cited = results if SUPERSEDED in card.tags else [replace(each, superseded_by=()) for each in results]
     page = Page(
         header.address,
         header.title,
         opening + body + closing,
         front.description,
         group,
-        tags=_tags(context),
+        tags=card.tags,
         keywords=front.keywords,
-    )
-    answer = (
-        text_of(context.answer)
-        or front.description
-        or (context.catalog.summary(results[0].result.id).card.answer if len(results) == 1 else "")
-    )
-    card = Card(
-        header.address, header.title, answer, _tags(context), context.figure and small(context.figure)
+        details=card.details,
+        meta=citing.citation_tags(context.settings, header.title, header.address, cited),
     )
     return page, AuthoredPage(header, card, list(context.results), context.links, warnings)
 
@@ -94,12 +90,19 @@ def _closing(context: PageContext, results: list[Published]) -> list[Node]:
     return closing
 
 
-def _tags(context: PageContext) -> list[str]:
-    """A page that only quotes an old figure, or shows its correction too, is not itself superseded."""
-    shown = {each.release.release_id for each in context.results.values()}
-    outdated = any(
-        name in context.featured and each.superseded_by and shown.isdisjoint(each.superseded_by)
-        for name, each in context.results.items()
+def _card(context: PageContext, results: list[Published]) -> Card:
+    header = context.header
+    answer = (
+        text_of(context.answer)
+        or header.settings.description
+        or (context.catalog.summary(results[0].result.id).card.answer if len(results) == 1 else "")
     )
-    said = tags(list(context.results.values()))
-    return said if outdated else [QUOTES_SUPERSEDED if tag == SUPERSEDED else tag for tag in said]
+    card = card_of(header.address, header.title, answer, results, context.figure)
+    # A page that only quotes an old figure, or shows its correction too, is not itself superseded.
+    is_outdated = any(
+        each.superseded_by and not any(newer.result in context.results for newer in each.superseded_by)
+        for each in results
+        if each.result.id in context.featured
+    )
+    tags = [QUOTES_SUPERSEDED if tag == SUPERSEDED and not is_outdated else tag for tag in card.tags]
+    return replace(card, tags=tags, marked_up=context.answer)
