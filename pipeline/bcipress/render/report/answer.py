@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from bcipress.prose import capital, full_stop, sentence, with_article
@@ -148,7 +149,7 @@ class _Answer:
             said.append(sentences.NOT_CLEAR_OF.format(controls=self._controls(unclear)))
         if self._chance(self.arm) is Chance.BETTER and self._worst_standing(self.arm) == 1:
             said.append(sentences.BEATS_CONTROLS)
-        beside = (control for control, _ in findings.standings(published, self.arm))
+        beside = (control for control, _ in self._standings)
         if any(self._chance(control) is Chance.BETTER for control in beside):
             said.append(sentences.CONTROL_BEATS_CHANCE)
         return said
@@ -165,24 +166,27 @@ class _Answer:
     def _is_error(self) -> bool:
         return METRICS[self.metric].lower_is_better
 
-    @property
+    @cached_property
     def _other_side(self) -> Arm | None:
         """The arm that the first contrast sets against this one, if it is that simple."""
         if not (first := self.published.first_contrast) or len(pair := first[0].arm + first[0].minus) != 2:
             return None
         return self.published.entries[pair[pair[0] == self.arm.key]] if self.arm.key in pair else None
 
-    @property
+    @cached_property
+    def _standings(self) -> list[tuple[Arm, Finding]]:
+        return findings.standings(self.published, self.arm)
+
+    @cached_property
     def _unnamed_standings(self) -> list[tuple[Arm, Finding]]:
-        return [
-            each for each in findings.standings(self.published, self.arm) if each[0] is not self._other_side
-        ]
+        return [each for each in self._standings if each[0] is not self._other_side]
 
     def _chance(self, arm: Arm) -> Chance:
         return findings.against_chance(self.published, arm, self.metric)
 
     def _worst_standing(self, arm: Arm) -> int | None:
-        return min((found.clear_lead for _, found in findings.standings(self.published, arm)), default=None)
+        standings = self._standings if arm is self.arm else findings.standings(self.published, arm)
+        return min((found.clear_lead for _, found in standings), default=None)
 
     def _succeeds(self, arm: Arm, controls: bool = True) -> bool:
         clear = not controls or self._worst_standing(arm) in (1, None)
@@ -196,7 +200,8 @@ class _Answer:
         return f"{' '.join(words[: most - 2])}{sentences.CUT} {' '.join(words[-2:])}"
 
     def _label(self, arm: Arm) -> str:
-        label = self.published.label(arm)
+        if self._short(label := self.published.label(arm)) == label:
+            return f"“{label}”"
         others = {self.published.label(each) for each in self.published.result.arms} - {label}
         if (short := self._short(label)) in map(self._short, others):
             short = self.published.label(arm, arm.id)
