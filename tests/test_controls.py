@@ -24,8 +24,8 @@ def test_drift_in_time(tmp_path):
     result, answer = evaluated(tmp_path, study_of_trials(arms=[RIDGE, time]))
 
     assert all(arm.balanced_accuracy.interval_95[0] > 0.7 for arm in result.arms)
-    assert "“bands” is not separated from “time”" in answer
-    assert "The control “time” itself lies above chance" in answer
+    assert "not clearly better than the control “time”" in answer
+    assert "A control also beat chance" in answer
 
 
 def test_a_missing_channel_with_no_control_asked_for(tmp_path):
@@ -41,7 +41,7 @@ def test_a_missing_channel_with_no_control_asked_for(tmp_path):
 
     assert [(arm.id, arm.role) for arm in result.arms] == [("bands", "decoder"), ("mask", "control")]
     assert all(arm.balanced_accuracy.interval_95[0] > 0.8 for arm in result.arms)
-    assert "“bands” is not separated from “Which channels are available”" in answer
+    assert "but not clearly better than a control" in answer
 
 
 def test_the_stimuluss_identity(tmp_path):
@@ -59,7 +59,7 @@ def test_the_stimuluss_identity(tmp_path):
 
     lookup, bands, mean = (arm_of(result, name).mae.mean for name in ("lookup", "bands", "mean"))
     assert lookup < bands < mean
-    assert "“bands” is not separated from “lookup”" in answer
+    assert "It is worse than the control “lookup”" in answer
 
 
 def test_eegmats_rails_give_the_class_away_and_the_mask_control_shows_it(shared, tmp_path):

@@ -67,7 +67,7 @@ def _walk_part(
                 walk(inner, (*path, place), (*names, _name_of(inner, place)), metric)
 
     kinds = _kinds(type(part))
-    for field, value in (vars(part) | (part.model_extra or {})).items():
+    for field, value in part:
         kind = kinds.get(field)
         if value is not None and type(value) is not str and kind not in (Kind.SETTING, Kind.INCIDENTAL):
             walk(value, (*path, field), (*names, field), field if field in METRICS else metric)

@@ -154,6 +154,8 @@ class Training(Part):
     fits: Count
     seconds: Annotated[float, Kind.INCIDENTAL] = Field(ge=0)
     device: Annotated[Text, Kind.INCIDENTAL]
+    epochs: tuple[Count, Count] | None = None
+    """With early stopping: the earliest and the latest epoch that a fit kept."""
 
 
 def _name_each_metric(schema: dict[str, Any]) -> None:
@@ -422,12 +424,25 @@ class Publisher(Part):
     release_id: Text | None = None
 
 
+class Bundle(Part):
+    """What a reader needs, besides the data, to run the study again."""
+
+    study: Text
+    """The name of the study file, which is one of `files`."""
+    files: dict[Text, str]
+    """The text of the study and of its own Python modules, by path within the study's folder."""
+    other_files: dict[Text, Sha256] = {}
+    """Files that the study names and the bundle leaves out, such as weights."""
+
+
 class Provenance(Part):
     inputs_sha256: Sha256 | None = None
     """One hash over every input file."""
     study: Annotated[dict[str, Any] | None, Kind.SETTING] = None
     """The study's settings, without paths or people's ids."""
     software: Annotated[dict[Text, Text], Kind.INCIDENTAL] = {}
+    bundle: Annotated[Bundle | None, Kind.SETTING] = None
+    """Given where the study has `share = true`."""
 
 
 class Release(Part):

@@ -1,5 +1,7 @@
 """What every feature and model says of itself."""
 
+from collections.abc import Sequence
+
 from bcipress.release.model import Encoder, Method
 from bcipress.settings import Settings
 
@@ -19,8 +21,8 @@ class Component(Settings):
         """Return entries for the release's `methods`, by id."""
         return {}
 
-    def network(self, channels: tuple[str, ...]) -> Encoder | None:
-        """Describe the network behind this component, when it is given these channels."""
+    def network(self, channels: tuple[str, ...], steps: Sequence[Settings] = ()) -> Encoder | None:
+        """Describe the network behind this component, when it is given these channels after these steps."""
         return None
 
     def libraries(self) -> list[str]:

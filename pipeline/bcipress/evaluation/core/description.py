@@ -23,6 +23,7 @@ class Description:
     """How many, or 0 where the targets are continuous or it is not known."""
     trials: int | None = None
     conditions: list[Condition] = field(default_factory=list)
+    condition_unit: str | None = None
     counts: dict[str, int] = field(default_factory=dict)
     exclusions: dict[str, int] = field(default_factory=dict)
     """Keys read after a number: "windows within the filter's warm-up"."""
@@ -33,3 +34,5 @@ class Description:
     limitations: list[str] = field(default_factory=list)
     personal_columns: set[str] = field(default_factory=set)
     """Columns that the study selects by, and whose values could single out a person."""
+    people_seen: set[str] = field(default_factory=set)
+    """Every id in the data, also of people who were dropped or left out."""

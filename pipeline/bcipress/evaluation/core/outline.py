@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import PrivateAttr
 
 from bcipress.evaluation.core.contrasts import ContrastSettings
+from bcipress.evaluation.core.setting_types import OneOrMore
 from bcipress.release.fields import Id, Text
 from bcipress.release.model import Condition, Dataset
 from bcipress.settings import Settings, SettingsFile
@@ -21,6 +22,8 @@ class NamedArm(Settings):
     label: Text | None = None
     description: Text | None = None
     role: Literal["decoder", "control"] | None = None
+    methods: OneOrMore[Text] = []
+    """Ids or names of the methods that it uses, by which a site finds it beside others."""
 
 
 class NamedCondition(Settings):
@@ -28,6 +31,7 @@ class NamedCondition(Settings):
     label: Text | None = None
     group: Text | None = None
     description: Text | None = None
+    value: float | None = None
 
     def published(self) -> Condition:
         named = self.model_dump(include=set(NamedCondition.model_fields))
@@ -41,6 +45,7 @@ class Outline(Settings):
     dataset: DatasetCredit | None = None
     arms: Sequence[NamedArm] = []
     conditions: Sequence[NamedCondition] = []
+    condition_unit: Text | None = None
     contrasts: list[ContrastSettings] = []
 
     _file: SettingsFile = PrivateAttr()

@@ -61,6 +61,8 @@ class Fitted:
     seconds: float | None = None
     """Spent training on the true labels. Only a model whose cost belongs in the release gives it."""
     device: str | None = None
+    epochs: int | None = None
+    """The epoch that early stopping kept, for the true labels."""
     probabilities: Floats | None = None
     """Shaped as `scores`, from a model that gives them."""
 

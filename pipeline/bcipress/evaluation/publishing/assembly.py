@@ -161,6 +161,7 @@ def _result(study: Study, measured: Measured) -> Result:
         chance={metric: rounded(chance, metric) for metric, chance in chances.items() if chance is not None},
         error_unit=study.scoring.error_unit,
         conditions=about.conditions,
+        condition_unit=about.condition_unit or study.condition_unit,
         arms=[_scored(arm, about.metrics, summary, fits.get(arm.key)) for arm in about.arms],
         paired_contrasts=contrasts,
         uncertainty=summary.uncertainty(),

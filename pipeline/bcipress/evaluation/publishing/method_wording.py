@@ -54,6 +54,7 @@ def describe(experiment: Experiment, design: CrossValidation) -> Description:
         if shuffled
         else None,
         limitations=list(design_limitations(experiment)),
+        people_seen=experiment.people_seen,
         personal_columns=experiment.personal_columns,
     )
 

@@ -45,6 +45,7 @@ class Experiment:
     kept: Ints
     """Their places among the trials of `recordings`."""
     exclusions: Counter[str]
+    people_seen: set[str]
 
     @property
     def personal_columns(self) -> set[str]:
@@ -119,9 +120,10 @@ def read_trials(study: Study, entries: list[Entry], executor: Executor) -> Exper
     with located(study.at("scoring", "metrics")):
         raise_any(metric_problems(study.scoring.metrics, trials))
     raise_any(checks.leaks(arms, trials, cutting.answers))
+    seen = {*everyone.people, *(entry.fields["person"] for entry in entries if "person" in entry.fields)}
     inputs = sorted(entry.fingerprint for entry in wanted)
     return Experiment(
-        study, cutting, arms, contrasts, recordings, inputs, trials, kept, exclusions + left_out
+        study, cutting, arms, contrasts, recordings, inputs, trials, kept, exclusions + left_out, seen
     )
 
 

@@ -78,6 +78,7 @@ class Study(Outline):
     prior_exposure: Text | None = None
     not_evaluated: OneOrMore[PendingSettings] = []
     not_published: OneOrMore[Text] = []
+    share: bool | None = None
     supersedes: OneOrMore[Id] = []
     acknowledge_one_person_difference: OneOrMore[Id] = []
 
