@@ -282,6 +282,7 @@ def test_the_result_page_shows_tests_tuning_and_confusion(site):
     ]
     confusion = {"classes": ["left", "<b>"], "rows": [[0.8, 0.2], [0.375, 0.625]]}
     eeg = arm("eeg", 0.7, 0.6, 0.8, encoder=encoder, tuning=tuning, confusion=confusion)
+    eeg["training"] = {"fits": 12, "seconds": 3.5, "device": "CPU", "epochs": [4, 9]}
     eeg["balanced_accuracy"] |= {"sd": 0.123, "permutation": {"count": 1999, "p_value": 0.0005}}
     cohort = {"id": "all", "people": 12, "exclusions_by_class": {"left": 31, "<b>": 2}}
     site.add(release(arms=[eeg], result={"cohort": cohort}))
@@ -289,6 +290,7 @@ def test_the_result_page_shows_tests_tuning_and_confusion(site):
     rows = Html(site.read("results/first/index.html")).rows
     assert {"1 true 9 of 12", "10 true 3 of 12", "left 80.0% 20.0%", "<b> 37.5% 62.5%"} <= set(rows)
     assert "Eeg (random weights) 70.0% 95% interval 60.0% to 80.0% 12.3 pp < 0.001" in rows
+    assert "Eeg (random weights) — 12 3.5 s 4 to 9" in rows
     assert "| left | 80.0% | 20.0% |" in site.read("results/first/index.md")
     for text in site.both("results/first/"):
         for expected in ("T3 as T7", "It was pretrained at 200 Hz.", "“left”: 31", "1,999 permutations"):

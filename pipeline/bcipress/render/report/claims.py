@@ -4,7 +4,6 @@ from bcipress.prose import series
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Contrast
 from bcipress.render.report import findings, sentences, wording
-from bcipress.render.report.answer import short_answer as short_answer
 from bcipress.render.report.findings import Finding, good_side
 from bcipress.render.report.published import Published
 

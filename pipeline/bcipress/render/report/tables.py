@@ -132,9 +132,12 @@ def training_table(published: Published, choice: Choice = DEFAULTS) -> TableWidg
             row += [_count(training.fits), Cell(f"{format_number(training.seconds, 1)} s")]
         elif timed:
             row += [NOTHING, NOTHING]
+    kept = [arm.training and arm.training.epochs for arm in arms]
+    for row, epochs in zip(rows, kept, strict=True) if any(kept) else ():
+        row.append(Cell(" to ".join(map(str, dict.fromkeys(epochs)))) if epochs else NOTHING)
     devices = dict.fromkeys(arm.training.device for arm in arms if arm.training)
     legend = captions.TIMES.format(devices="; ".join(devices))
-    columns = ["Arm", "Trainable parameters", *["Fits", "Training time"] * timed]
+    columns = ["Arm", "Trainable parameters", *["Fits", "Training time"] * timed, *["Epoch kept"] * any(kept)]
     title = full_stop(choice.title or captions.TRAINING)
     return (
         TableWidget(title, full_stop(legend) * timed, source_line([published]), columns, [("", rows)])
