@@ -8,9 +8,14 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bcipress import __version__
 from bcipress.errors import AuditError, InputError
+
+if TYPE_CHECKING:
+    from bcipress.render.report.choice import Choice
+    from bcipress.render.report.published import Published
 
 
 def command_line() -> int:
@@ -101,13 +106,30 @@ def _parser() -> argparse.ArgumentParser:
     where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run the tasks on")
 
     figure = command("figure", _figure, "Draw one labelled figure for a paper or a slide.")
-    figure.add_argument("result", metavar="RESULT", help="a result's id")
+    table = command("table", _table, "Write a result's table for a manuscript.")
+    methods = command("methods", _methods, "Print a result's methods section, in running prose.")
+    for each in (figure, table, methods):
+        each.add_argument("result", metavar="RESULT", help="a result's id")
     figure.add_argument("--out", type=Path, required=True, metavar="FILE", help="an .svg, .png or .pdf file")
+    table.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .tex, .md or .csv file")
+    methods.add_argument("--out", type=Path, metavar="FILE", help="write it to a .txt, .md or .tex file")
+    kind = figure.add_mutually_exclusive_group()
+    kind.add_argument("--kind", default="scores", help="scores (the default), differences or confusion")
+    kind.add_argument(
+        "--differences", action="store_const", dest="kind", const="differences", help="--kind differences"
+    )
+    table.add_argument("--kind", default="scores", help="scores (the default) or differences")
     figure.add_argument("--metric", nargs=1, default=[], help="default: the result's primary metric")
-    figure.add_argument("--condition", nargs="+", default=[], metavar="ID", help="default: all")
-    rows = figure.add_mutually_exclusive_group()
-    rows.add_argument("--arms", nargs="+", default=[], metavar="ID", help="default: all")
-    rows.add_argument("--differences", action="store_true", help="draw the paired differences instead")
+    table.add_argument("--metric", nargs="+", default=[], help="default: all; for differences, the primary")
+    for each in (figure, table):
+        for flag in ("--arms", "--condition", "--contrasts"):
+            each.add_argument(
+                flag, nargs="+", default=[], metavar="ID", help="the ones to show, in this order"
+            )
+    figure.add_argument("--width", default="double", help="single, double (the default) or millimetres")
+    figure.add_argument(
+        "--bare", action="store_true", help="print the caption, and leave it out of the image"
+    )
 
     draft = command("draft", _draft, "Print a commented study file for some recordings or results.")
     draft.add_argument("path", type=Path, metavar="PATH", help="a folder or a file")
@@ -151,12 +173,50 @@ def _audit(arguments: argparse.Namespace) -> None:
 
 
 def _figure(arguments: argparse.Namespace) -> None:
-    from bcipress.render.paper import write_figure
+    from bcipress.render.manuscript.figures import write_figure
+
+    out, bare = arguments.out, arguments.bare
+    caption = write_figure(
+        _result(arguments), out, arguments.kind, _choice(arguments), width=arguments.width, bare=bare
+    )
+    # The caption alone goes to standard output, so that it can be saved to a file.
+    print(f"Wrote {out}", file=sys.stderr if bare else sys.stdout)
+    if bare:
+        print(caption)
+
+
+def _table(arguments: argparse.Namespace) -> None:
+    from bcipress.render.manuscript.tables import write_table
+
+    write_table(_result(arguments), arguments.out, arguments.kind, _choice(arguments))
+    print(f"Wrote {arguments.out}")
+
+
+def _methods(arguments: argparse.Namespace) -> None:
+    from bcipress.render.manuscript.methods import methods_section, write_methods
+
+    if arguments.out:
+        write_methods(_result(arguments), arguments.out)
+        print(f"Wrote {arguments.out}")
+    else:
+        print(*methods_section(_result(arguments)), sep="\n\n")
+
+
+def _result(arguments: argparse.Namespace) -> "Published":
+    from bcipress.render.manuscript.request import find_result
+
+    return find_result(arguments.root, arguments.result)
+
+
+def _choice(arguments: argparse.Namespace) -> "Choice":
     from bcipress.render.report.choice import Choice
 
-    choice = Choice(arms=arguments.arms, conditions=arguments.condition, metrics=arguments.metric)
-    write_figure(arguments.root, arguments.result, arguments.out, choice, arguments.differences)
-    print(f"Wrote {arguments.out}")
+    return Choice(
+        arms=arguments.arms,
+        conditions=arguments.condition,
+        contrasts=arguments.contrasts,
+        metrics=arguments.metric,
+    )
 
 
 def _draft(arguments: argparse.Namespace) -> None:

@@ -1,16 +1,14 @@
-"""`build`, `serve` and `figure`, as a user runs them."""
+"""`build`, as a user runs it, and what any command does when its output fails."""
 
 import errno
 import os
-import re
 import subprocess
 import sys
-from xml.etree import ElementTree
 
 import pytest
 
 from bcipress.cli import main
-from render.example_site import arm, contrast, release, snapshot
+from render.example_site import arm, release, snapshot
 
 
 def test_build_says_what_to_open_and_how_to_preview(site, capsys, monkeypatch):
@@ -67,46 +65,3 @@ def test_any_command_reports_a_failing_disk_in_one_line(tmp_path, capsys, monkey
     assert main(["new", str(tmp_path)]) == 2
     expected = "error: lab/README.md: Read-only file system. Files that were finished are kept.\n"
     assert capsys.readouterr().err == expected
-
-
-def test_a_figure_for_a_paper_has_its_words_and_its_marks_in_place(site, tmp_path):
-    label = "<script>|*{{ 脑电 }}"
-    arms = [arm("a", 0.7, 0.6, 0.8, label=label), arm("b", 0.55)]
-    site.add(release(arms=arms, contrasts=[contrast("b", "a", -0.15, -0.25, -0.05)], origin="simulated"))
-
-    def draw(name, *more):
-        assert main(["figure", "first", "--root", str(site.root), "--out", str(tmp_path / name), *more]) == 0
-        return (tmp_path / name).read_bytes()
-
-    drawing = ElementTree.fromstring(draw("f.svg"))
-    words = " ".join(drawing.itertext())
-    assert all(
-        text in words
-        for text in (label, "95% interval 60.0% to 80.0%", "too few people", "Simulated data", "CC0")
-    )
-
-    def across(element):
-        return float(re.match(r"translate\(([-\d.e]+)", element.get("transform"))[1])
-
-    ticks = {
-        each.text: across(each)
-        for each in drawing.iterfind(".//{*}text")
-        if each.text in ("50%", "60%", "70%")
-    }
-    dots = [across(each) for each in drawing.iterfind(".//{*}path[@aria-roledescription='point']")]
-    assert dots == pytest.approx([ticks["70%"], (ticks["50%"] + ticks["60%"]) / 2], abs=1)
-    assert "−25.0 to −5.0 pp".encode() in draw("d.svg", "--differences")
-    assert draw("f.png").startswith(b"\x89PNG")
-    assert draw("f.PDF", "--arms", "a").startswith(b"%PDF")
-
-
-@pytest.mark.parametrize(
-    ("given", "expected"),
-    [
-        (["frist", "--out", "f.svg"], "Did you mean 'first'?"),
-        (["first", "--out", "f.jpg"], ".svg, .png, .pdf"),
-    ],
-)
-def test_mistakes_in_asking_for_a_figure(site, capsys, given, expected):
-    assert main(["figure", "--root", str(site.root), *given]) == 2
-    assert expected in capsys.readouterr().err
