@@ -100,7 +100,7 @@ def test_a_table_has_the_pages_figures(site, export):
     assert row in export("table", "t.md").decode()
     site.build()
     assert row in site.read("results/first/index.md")
-    assert r"\centering 68.8\%\par{\footnotesize (64.0–73.5)\par}" in export("table", "t.tex").decode()
+    assert r"\centering 68.8\%\par{\footnotesize (64.0–73.5)}" in export("table", "t.tex").decode()
     assert "Bands" not in export("table", "t.md", "--arms", "other").decode().rpartition("\n\n")[2]
 
 

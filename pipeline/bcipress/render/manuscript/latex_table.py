@@ -74,7 +74,7 @@ def _tabular(heads: list[str], widths: dict[int, float], rows: list[Row], notes:
     }
 
     def cell(entry: Entry) -> str:
-        below = rf"\par{{\footnotesize ({escape(entry.below)})\par}}" if entry.below else ""
+        below = rf"\par{{\footnotesize ({escape(entry.below)})}}" if entry.below else ""
         return escape(entry.text) + (rf"\rlap{{{marks[entry.footnote]}}}" if entry.footnote else "") + below
 
     def line(entries: list[Entry]) -> str:
