@@ -57,6 +57,19 @@ def test_a_build_that_runs_out_of_room_gives_one_line_and_keeps_the_previous_sit
     assert snapshot(site.root / "site") == before
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it uses a shell script")
+def test_a_dying_indexer_gives_one_line_and_keeps_the_previous_site(site, capsys, monkeypatch):
+    site.build()
+    site.settings(search=True)
+    before, indexer = snapshot(site.out), site.write("indexer", "#!/bin/sh\nkill -9 $$\n")
+    indexer.chmod(0o755)
+    monkeypatch.setattr("bcipress.render.search.get_executable", lambda: indexer)
+    assert main(["build", "--root", str(site.root)]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "Pagefind stopped (signal 9)" in line
+    assert snapshot(site.out) == before
+
+
 def test_any_command_reports_a_failing_disk_in_one_line(tmp_path, capsys, monkeypatch):
     def fail(folder):
         raise OSError(errno.EROFS, "Read-only file system", "lab/README.md")

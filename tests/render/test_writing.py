@@ -5,12 +5,14 @@ import shlex
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bcipress.cli import main
+from bcipress.render.content.bibliography import Bibliography
 from bcipress.render.content.colouring import code_block
 from bcipress.render.document.tree import el, text_of
 from bcipress.scaffold import new_site
@@ -24,7 +26,7 @@ LIBRARY = r"""% Exported by a reference manager, me@example.org
   journal = {Made-up Letters}, volume = 7, number = {2}, pages = {10--19},
   year = 2020, month = june, doi = {https://doi.org/10.1234/a\_b},
 }
-@online{lab:2021, author = {{Example Lab} and others}, title = {A page}, date = {2021-03-04},
+@online{lab:2021, author = {{Example Lab} and others}, title = {{\em A} {\textless} \texttt{$5} \ours{page}}, date = {2021-03-04},
   url = {javascript:alert(1)}}
 @inproceedings{talk, Author = "Ito, Ken", Title = "A talk?", crossref = {meeting}}
 @proceedings{meeting, booktitle = {A Meeting}, year = {2019}}
@@ -49,7 +51,7 @@ def test_formulas_become_mathml_and_the_copy_keeps_their_tex(site):
     assert re.search(r"<msub><mover[^>]*><mi>y</mi><mo[^>]*>.</mo></mover><mi>i</mi></msub>", markup)
     assert "‖w‖2" in page.text
     assert "as in (1)." in page.text
-    assert (tags.count("math"), page.values("display"), "b" in tags) == (6, ["block"] * 3, False)
+    assert (tags.count("math"), page.values("display"), "b" in tags) == (5, ["block"] * 3, False)
     assert "\n\n".join(typed) in site.read("topics/story/index.md")
 
 
@@ -86,10 +88,11 @@ def test_citations_are_numbered_and_listed(site):
         "Ito, K. (2019). A talk? A Meeting.",
         "López, M. J. and van der Berg, J.-W. (2020). The μ rhythm in 95% of EEG & <b>more</b>. "
         "Made-up Letters, 7(2), 10–19. doi:10.1234/a_b",
-        "Example Lab et al. (2021). A page. javascript:alert(1)",
+        "Example Lab et al. (2021). A < $5 \\ourspage. javascript:alert(1)",
     ]
     assert {"#reference-2", "https://doi.org/10.1234/a_b"} <= set(page.values("href"))
     assert "javascript:alert(1)" not in page.values("href")
+    assert "First [[1](#reference-1)], then" in site.read("topics/story/index.md")
     assert "2. López, M. J." in site.read("topics/story/index.md")
     assert not (site.out / "library.bib").exists()
     site.write("content/library.bib", LIBRARY.replace("A talk?", "A lecture"))
@@ -109,6 +112,21 @@ def test_mistakes_in_citing(site):
     twice, wrong = site.problems()
     assert twice.startswith("content/more.bib: the key 'talk' is also in")
     assert wrong.startswith("content/wrong.bib:4: this is not valid BibTeX")
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"{}$%&_^ a", *[r"\href", r"\frac", r"\texttt", r"\'", r"\begin", r"\sqrt", r"\url"]]
+        )
+    )
+)
+def test_no_tex_in_a_reference_stops_the_build(parts):
+    tex = "".join(parts)
+    entry = SimpleNamespace(type="misc", persons={}, fields={"title": f"Start {tex}"})
+    works = Bibliography()
+    works.entries = {"key": entry}
+    assert text_of(works.reference("key")).startswith("Start")
 
 
 def test_code_is_coloured_and_copied_as_typed(site):

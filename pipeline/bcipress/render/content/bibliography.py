@@ -13,6 +13,11 @@ from bcipress.render.inputs import InputFile
 
 MOST_AUTHORS = 10
 _MONTHS = "january february march april june july august sept september october november december"
+_SYMBOLS = {"textless": "<", "textgreater": ">", "textbar": "|", "textbraceleft": "{", "textbraceright": "}"}
+_STYLES = (
+    "em it bf rm sc tt itshape bfseries texttt textsf textup textnormal textsubscript textsuperscript mbox "
+    "relax protect mkbibemph mkbibquote left right"
+)
 _VENUES = ("journal", "journaltitle", "booktitle")
 _PUBLISHERS = ("publisher", "school", "institution", "organization", "howpublished")
 
@@ -105,12 +110,23 @@ def _address(fields: Mapping[str, str]) -> Content:
 
 def _text(tex: str) -> str:
     # Exported files often leave these bare, and LaTeX would take the rest of the line for a comment.
-    guarded = re.sub(r"(?<!\\)[%&]", r"\\\g<0>", tex)
-    return " ".join(_converter().latex_to_text(guarded).split())
+    bare = "%&$" if len(re.findall(r"(?<!\\)\$", tex)) % 2 else "%&"
+    guarded = re.sub(rf"(?<!\\)[{bare}]", r"\\\g<0>", tex)
+    try:
+        return " ".join(_converter().latex_to_text(guarded).split())
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError):
+        # pylatexenc fails in these ways on \href, and on a command that lacks its arguments.
+        return tex
 
 
 @cache
 def _converter() -> Any:
-    from pylatexenc.latex2text import LatexNodes2Text
+    from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
 
-    return LatexNodes2Text()
+    known = get_default_latex_context_db()
+    symbols = [MacroTextSpec(name, text) for name, text in _SYMBOLS.items()]
+    styles = [MacroTextSpec(name, discard=False) for name in _STYLES.split()]
+    known.add_context_category("more", macros=symbols + styles)
+    # By default, a command that it does not know would vanish.
+    known.set_unknown_macro_spec(MacroTextSpec("", lambda node: node.latex_verbatim()))
+    return LatexNodes2Text(known)

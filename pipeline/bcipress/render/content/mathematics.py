@@ -59,7 +59,7 @@ class Formulas:
             self.context.warn(line, f"a formula is shown as text. {cause} For a dollar sign, write \\$.")
             return el("p" if block else "", el("code", source))
         # A wide equation scrolls, which a keyboard must be able to do too.
-        attributes = {"class": "equation", "tabindex": "0"} if display else {}
+        attributes = {"class": "equation scroll", "tabindex": "0"} if display else {}
         formula = Formula("div" if block else "span", [source], attributes)
         self._made.append((line, formula, tex, display))
         return formula
@@ -70,6 +70,13 @@ class Formulas:
             return
         converted = self._converter.convert_all([(tex, display) for _, _, tex, display in self._made])
         for (line, formula, tex, _), mathml in zip(self._made, converted, strict=True):
-            formula.mathml = mathml
+            formula.mathml = _without_inner_links(mathml)
             if "??" in mathml and "??" not in tex:
                 self.context.warn(line, "this formula refers to a \\label that no equation of the page has.")
+
+
+def _without_inner_links(mathml: str) -> str:
+    """A screen reader takes a formula as one thing, and cannot reach a link inside it."""
+    if alone := re.fullmatch(r"<math><mtext>(<a [^<]*</a>)</mtext></math>", mathml):
+        return alone[1]
+    return re.sub(r"</?a\b[^>]*>", "", mathml)

@@ -158,6 +158,9 @@ class MarkdownWriter:
                 return f"[{inner}]({self._target(attributes['href'])})"
             case "img":
                 return f"![{escape(attributes['alt'])}]({self._target(attributes['src'])})"
+            case "span" if attributes.get("class") == "cited":
+                # Escaped brackets would open a formula in many Markdown readers.
+                return f"[{inner[2:-2]}]"
             case "br":
                 return "\\\n"
             case "sub" | "sup":
