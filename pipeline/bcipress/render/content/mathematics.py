@@ -59,7 +59,7 @@ class Formulas:
             self.context.warn(line, f"a formula is shown as text. {cause} For a dollar sign, write \\$.")
             return el("p" if block else "", el("code", source))
         # A wide equation scrolls, which a keyboard must be able to do too.
-        attributes = {"class": "equation scroll", "tabindex": "0"} if display else {}
+        attributes = {"class": "equation", "tabindex": "0"} if display else {}
         formula = Formula("div" if block else "span", [source], attributes)
         self._made.append((line, formula, tex, display))
         return formula

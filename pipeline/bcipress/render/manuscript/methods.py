@@ -1,7 +1,6 @@
 """A methods section in running prose, from the release alone."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -83,26 +82,35 @@ def _arms(published: Published) -> Iterator[str]:
     for arm in published.result.arms:
         by_id.setdefault(arm.id, []).append(arm)
     roles = Counter(arms[0].role for arms in by_id.values())
-    yield f"The study evaluated {series(counted(count, role) for role, count in roles.items())}."
+    evaluated = f"The study evaluated {series(counted(count, role) for role, count in roles.items())}"
+    if not any(arm.description or arm.encoder or arm.tuning for arm in published.result.arms):
+        names = (
+            f"“{published.label(arm)}”" + " (control)" * (arm.role == "control") for arm, *_ in by_id.values()
+        )
+        yield f"{evaluated}: {series(names)}."
+        return
+    yield f"{evaluated}."
     for arms in by_id.values():
-        first, named = arms[0], f"“{published.label(arms[0])}”"
-        described = " ".join(dict.fromkeys(as_sentences(arm.description) for arm in arms)).strip()
-        if opening := re.match(r"It(s?) ", described):
-            rest = described[opening.end() :]
-            yield (
-                f"For the {first.role} {named}, the {rest}"
-                if opening[1]
-                else f"The {first.role} {named} {rest}"
-            )
-        else:
-            yield wording.spaced(f"{named} was a {first.role}.", described)
-        if first.encoder:
-            yield f"The network was {text_of(notes._network(first.encoder))}"
-        if first.trainable_parameters:
-            yield f"It had {counted(first.trainable_parameters, 'trainable parameter')}."
-        if seeds := next(iter(first.estimates.values())).per_seed_means if first.estimates else None:
-            yield f"It was fitted with the seeds {series(str(each.seed) for each in seeds)}."
-        yield from (_tuning(published, arm) for arm in arms)
+        yield from _arm(published, arms)
+
+
+def _arm(published: Published, entries: list[Arm]) -> Iterator[str]:
+    """Describe one arm, given its entry in each condition."""
+    arm = entries[0]
+    named = f"“{published.label(arm)}”"
+    described = " ".join(dict.fromkeys(as_sentences(each.description) for each in entries)).strip()
+    opening, _, rest = described.partition(" ")
+    yield {
+        "It": f"The {arm.role} {named} {rest}",
+        "Its": f"For the {arm.role} {named}, the {rest}",
+    }.get(opening, wording.spaced(f"{named} was a {arm.role}.", described))
+    if arm.encoder:
+        yield f"The network was {text_of(notes._network(arm.encoder))}"
+    if arm.trainable_parameters:
+        yield f"It had {counted(arm.trainable_parameters, 'trainable parameter')}."
+    if seeds := {str(each.seed): None for own in arm.estimates.values() for each in own.per_seed_means or ()}:
+        yield f"It was fitted with the seeds {series(seeds)}."
+    yield from (_tuning(published, each) for each in entries)
 
 
 def _tuning(published: Published, arm: Arm) -> str:
