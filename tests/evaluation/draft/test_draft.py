@@ -85,6 +85,7 @@ FORMATS = {
     "eeglab/test_raw_event_duration.set": "1 channel at 128 Hz|'rt' × 1, 'square' × 2",
     "eeglab/test_raw_h5.set": "32 channels at 128 Hz lie in test_raw.fdt, which is not beside it",
     "fif/test_bin_raw.fif": "FIF, 33 channels at 1000 Hz|STI 014: '253' × 2, '254' × 3, '255' × 5",
+    "openbci/OpenBCI_GUI-v6-blinks-jawClench-alpha.txt": "Text, 25 channels at 250 Hz|89.96 s long",
     "gdf/test_1ch.gdf": "GDF, 1 channel at 150 Hz|Not EEG: ECG",
 }
 

@@ -26,9 +26,9 @@ def read(path, **settings):
 
 def assert_same_trials(entry):
     classes = {name: [name, f"Comment/{name}"] for name in ("left", "right")}
-    summary, [windows] = cut(
-        entry.read(), entry.fields, Trials(label="event", classes=classes, window=(0, 1)), []
-    )
+    pieces, trials = [], Trials(label="event", classes=classes, window=(0, 1))
+    summary = cut(entry.read(), entry.fields, trials, [], pieces.append)
+    [windows] = pieces
     assert Trials(label="event", classes=classes).class_names(summary.rows.columns).to_list() == EVENTS
     assert windows.channels == tuple(CHANNELS)
     assert (windows.signals[:, 0].argmax(-1) == 0).all()

@@ -27,9 +27,9 @@ def recording_of(signals, onsets=(2, 6, 10, 14), events=None, duration=0.0, **mo
 
 def trials_of(recording, over=(), fields=None, **trials):
     steps = TypeAdapter(list[RecordingStep]).validate_python(over)
-    kept, batches = cut(
-        recording, {"person": "1", **(fields or {})}, Trials(**{"label": "event", **trials}), steps
-    )
+    batches = []
+    settings = Trials(**{"label": "event", **trials})
+    kept = cut(recording, {"person": "1", **(fields or {})}, settings, steps, batches.append)
     return kept, [window for batch in batches for window in batch.signals]
 
 

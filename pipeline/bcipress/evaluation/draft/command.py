@@ -10,6 +10,7 @@ from bcipress.evaluation.draft.from_recordings import draft_recordings
 from bcipress.evaluation.draft.from_results import draft_results
 from bcipress.evaluation.draft.text import comment
 from bcipress.evaluation.imported.naming import slug
+from bcipress.evaluation.recordings import text_files
 from bcipress.evaluation.recordings.files import EXTENSIONS
 from bcipress.evaluation.recordings.formats import companions, extension_of
 from bcipress.evaluation.tables.grids import WORKBOOKS
@@ -29,7 +30,7 @@ def draft_study(path: Path, saved_as: Path | None = None, root: Path = Path()) -
     files = list(files_below(path)) if path.is_dir() else [path]
     if (path / "dataset_description.json").is_file():
         files = [file for file in files if file.relative_to(path).parts[0] not in _NOT_RAW]
-    recordings = [file for file in files if extension_of(file) in EXTENSIONS]
+    recordings = [file for file in files if _is_recording(file)]
     parts = {part for file in recordings if extension_of(file) == ".fif" for part in companions(file)}
     tables = [
         file for file in files if extension_of(file) in (TABLES if path.is_dir() else (*TABLES, ".txt"))
@@ -62,6 +63,11 @@ def draft_study(path: Path, saved_as: Path | None = None, root: Path = Path()) -
         *(draft_recordings if recordings else draft_results)(data, names, study_id, data_id),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _is_recording(path: Path) -> bool:
+    extension = extension_of(path)
+    return text_files.holds_signals(path) if extension in text_files.EXTENSIONS else extension in EXTENSIONS
 
 
 def save_draft(path: Path, out: Path, root: Path) -> str:

@@ -4,7 +4,6 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +16,7 @@ from bcipress.evaluation.draft.inference import infer_pattern
 from bcipress.evaluation.draft.survey import Survey, survey
 from bcipress.evaluation.draft.text import comment, credit, opening, pair, todo
 from bcipress.evaluation.recordings.channels import short_name
-from bcipress.evaluation.recordings.files import Recordings
 from bcipress.evaluation.recordings.formats import extension_of
-from bcipress.evaluation.recordings.units import AmplitudeError
 from bcipress.evaluation.tables.patterns import Found, fields_in, files_below, find_files, fits
 from bcipress.files import read_text
 from bcipress.prose import counted
@@ -147,25 +144,16 @@ def _reading(data: Path, read: dict[str, Survey], table: str | None) -> Iterator
             shared or todo(f"a list from {some(surveys[0].names, 40)}"),
             "the EEG that every recording has",
         )
-        if shared and (unit := _likely_unit(data, next(iter(read)), shared)):
+        if unit := surveys[0].likely_unit:
             yield pair(
                 "unit", todo(f"the numbers cannot be in the unit that the file implies; {unit} fits best")
             )
     if table:
         yield pair("events", {"table": table}, 'if its times are not seconds, add unit = "samples"')
-    elif channel := surveys[0].channel:
-        yield pair("events", {"channel": channel})
+    elif surveys[0].event_keys:
+        yield pair("events", surveys[0].event_keys)
     elif all(each.events.is_empty() for each in surveys):
         yield f"# {pair('events', {'table': '{person}_events.csv'}, 'if the events are in tables')}"
-
-
-def _likely_unit(data: Path, name: str, channels: list[str]) -> str | None:
-    with suppress(InputError):
-        try:
-            Recordings(files=[name], channels=channels).entries(data)[0].read()
-        except AmplitudeError as error:
-            return error.likely_unit
-    return None
 
 
 def _stem(name: str) -> str:

@@ -10,51 +10,59 @@ import polars as pl
 
 from bcipress.errors import InputError, some
 from bcipress.evaluation.core.names import channel_key
-from bcipress.evaluation.recordings import bids
-from bcipress.evaluation.recordings.channels import BRAIN_KINDS, kind_of
-from bcipress.evaluation.recordings.events import BAD_ANNOTATION, Events, with_events
-from bcipress.evaluation.recordings.files import blaming_the_file, retyped
-from bcipress.evaluation.recordings.formats import OPENERS, extension_of, open_file
-from bcipress.evaluation.recordings.from_mne import annotations_of, events_on, stimulus_channel, trials_of
-from bcipress.evaluation.recordings.numpy_files import Arrays, load_arrays, trial_columns
+from bcipress.evaluation.recordings import array_files, bids, text_files
+from bcipress.evaluation.recordings.array_files import Arrays
+from bcipress.evaluation.recordings.channels import HAEMOGLOBIN, electrodes, like_markers
+from bcipress.evaluation.recordings.events import BAD_ANNOTATION, UNKNOWN_CUE, Events, with_events
+from bcipress.evaluation.recordings.files import open_file, retyped
+from bcipress.evaluation.recordings.formats import extension_of
+from bcipress.evaluation.recordings.opened import Opened, blaming_the_file
+from bcipress.evaluation.recordings.reading import events_on, stimulus_channel, stimulus_channels
+from bcipress.evaluation.recordings.text_layout import layout_of
+from bcipress.evaluation.recordings.units import implausible_amplitude, likely_unit
 from bcipress.evaluation.signals.recording import Recording
 from bcipress.prose import counted
-
-_FORMATS = {".vhdr": "BrainVision", ".set": "EEGLAB", ".fif.gz": "FIF", ".npz": "NumPy", ".npy": "NumPy"}
 
 
 @dataclass(frozen=True)
 class Survey:
     format: str
     names: list[str] = field(default_factory=list)
-    kinds: list[str] = field(default_factory=list)
     rates: list[float] = field(default_factory=list)
+    brain: list[int] = field(default_factory=list)
+    """The places of its electrodes."""
     seconds: float = 0
     """Of the recording or, where it is already cut, of one trial."""
     trials: int | None = None
     events: pl.DataFrame = field(default_factory=pl.DataFrame)
     events_from: str = "annotations"
-    channel: str | None = None
-    """The stimulus channel, if the events are its."""
+    event_keys: dict[str, object] = field(default_factory=dict)
+    """What `events` in a study needs, to give these events."""
     unused_events: str | None = None
     """Where else there are some."""
+    unfit: dict[str, str] = field(default_factory=dict)
+    """Electrodes that would stop a run, and why."""
+    likely_unit: str | None = None
+    """Where the file's own cannot be right."""
+    is_haemoglobin: bool = False
+    gaps: int = 0
     problem: str | None = None
 
     @cached_property
     def usable(self) -> dict[str, str]:
-        """The EEG channels that have a name of their own and the commonest rate, by `channel_key`."""
+        """The electrodes that work, and have a name of their own and the commonest rate, by `channel_key`."""
         keys = Counter(map(channel_key, self.names))
-        rows = zip(self.names, self.kinds, self.rates, strict=True)
+        names = (self.names[at] for at in self.brain if self.rates[at] == self.hz)
         return {
             channel_key(name): name
-            for name, kind, hz in rows
-            if kind in BRAIN_KINDS and hz == self.hz and keys[channel_key(name)] == 1
+            for name in names
+            if keys[channel_key(name)] == 1 and name not in self.unfit
         }
 
     @cached_property
     def hz(self) -> float:
-        brain = [hz for hz, kind in zip(self.rates, self.kinds, strict=True) if kind in BRAIN_KINDS]
-        return max(brain or self.rates or [0], key=(brain or self.rates).count)
+        rates = [self.rates[at] for at in self.brain] or self.rates
+        return max(rates, key=rates.count, default=0)
 
     @cached_property
     def layout(self) -> str:
@@ -62,72 +70,125 @@ class Survey:
         if self.problem:
             return f"{self.format}, but {self.problem}"
         if not self.names or not self.hz:
-            return f"{self.format}, without its rate or its channels’ names."
+            return f"{self.format}, without its rate{'' if self.names else ' or its channels’ names'}."
         by_rate = Counter(self.rates).most_common()
-        text = (
-            f"{self.format}, "
-            + " and ".join(f"{counted(count, 'channel')} at {hz:g} Hz" for hz, count in by_rate)
-            + "."
-        )
-        if others := [
-            name for name, kind in zip(self.names, self.kinds, strict=True) if kind not in BRAIN_KINDS
-        ]:
+        groups = (f"{counted(count, 'channel')} at {hz:g} Hz" for hz, count in by_rate)
+        text = f"{self.format}, {' and '.join(groups)}."
+        if others := [name for at, name in enumerate(self.names) if name and at not in self.brain]:
             text += f" Not EEG: {some(others, 16)}."
-        if twice := [name for name, count in Counter(self.names).items() if count > 1]:
+        if twice := [
+            name for name, count in Counter(self.names[at] for at in self.brain).items() if count > 1
+        ]:
             text += f" More than one channel is called {some(twice)}."
         return text
 
 
 def survey(path: Path, table: Path | None) -> Survey:
-    extension = extension_of(path)
-    name = _FORMATS.get(extension, extension[1:].upper()) + (" in BIDS" if bids.bids_root(path) else "")
     try:
         table = table or bids.sidecar(path, "events")
         rows = Events().rows_in(Events().read(table, [])) if table else None
         with blaming_the_file():
-            return (_through_mne if extension in OPENERS else _of_arrays)(path, name, rows)
+            if nameless := _nameless(path, rows):
+                return nameless
+            opened = retyped(open_file(path, Arrays()), bids.channel_kinds(path))
+            found = _with_events(_with_signals(opened), opened, rows)
     except InputError as error:
-        return Survey(name, problem=" ".join(error.problems))
+        return Survey(extension_of(path)[1:].upper(), problem=" ".join(error.problems))
+    return replace(found, format=f"{found.format} in BIDS") if bids.bids_root(path) else found
 
 
-def _through_mne(path: Path, format: str, table: pl.DataFrame | None) -> Survey:
-    opened = retyped(open_file(path), bids.channel_kinds(path))
-    inst = opened.inst
-    seconds = len(inst.times) / inst.info["sfreq"]
-    found = Survey(format, list(opened.names), list(opened.kinds), opened.rates.tolist(), seconds)
-    if hasattr(inst, "events"):
-        events = trials_of(opened) if table is None else table
-        return replace(found, trials=len(inst), events=events, events_from="the epochs")
-    if table is not None:
+def _nameless(path: Path, table: pl.DataFrame | None) -> Survey | None:
+    """Describe a file that does not name its channels, or an array without its rate."""
+    extension, events = extension_of(path), pl.DataFrame() if table is None else table
+    if extension in text_files.EXTENSIONS and not (layout := layout_of(path)).names:
+        return Survey(f"Text with {layout.width} columns", events=events, events_from="its table")
+    if extension not in array_files.EXTENSIONS:
+        return None
+    arrays = array_files.load_arrays(path)
+    hz, names = (array_files.stored(key, arrays) for key in ("hz", "channels"))
+    if hz and names:
+        return None
+    signals = Arrays().signals_in(arrays)
+    trials = signals.shape[array_files.trial_axis(signals.shape, arrays, path)] if signals.ndim == 3 else None
+    if table is None and trials:
+        events = array_files.trial_columns(arrays, trials, signals)
+    shape = ", ".join("trials" if size == trials else str(size) for size in signals.shape)
+    format = f"{array_files.format_of(path)} shaped ({shape})"
+    names = names or []
+    brain = electrodes(names, ["unknown"] * len(names))
+    return Survey(format, names, [hz or 0] * (len(names) or 1), brain, 0, trials, events, "its table")
+
+
+def _with_signals(opened: Opened) -> Survey:
+    brain = electrodes(opened.names, opened.types)
+    gaps = len(opened.clock.gaps) if opened.clock else 0
+    found = Survey(
+        opened.format,
+        list(opened.names),
+        opened.rates.tolist(),
+        brain,
+        opened.seconds,
+        opened.trials,
+        gaps=gaps,
+    )
+    if not (places := [at for at in brain if opened.names[at] in found.usable.values()]):
+        return found
+    scales = opened.each(opened.microvolts, places)
+    signals, rails = opened.scaled(places, scales)
+    flat = [at for at in range(len(places)) if not (np.abs(np.diff(signals[..., at, :])) > 0).any()]
+    unfit = dict.fromkeys(flat, "is flat") | dict.fromkeys(
+        like_markers(signals, rails), "behaves like a marker"
+    )
+    is_haemoglobin = opened.types[places[0]] in HAEMOGLOBIN
+    amplitude = None if is_haemoglobin else implausible_amplitude(signals, found.hz or 250)
+    return replace(
+        found,
+        unfit={opened.names[places[at]]: why for at, why in unfit.items()},
+        likely_unit=likely_unit(amplitude, float(scales[0])) if amplitude else None,
+        is_haemoglobin=is_haemoglobin,
+    )
+
+
+def _with_events(found: Survey, opened: Opened, table: pl.DataFrame | None) -> Survey:
+    if opened.trials is not None:
+        return replace(found, events=opened.events if table is None else table, events_from="the trials")
+    if table is not None and "onset" in table.columns:
         return replace(found, events=_ordinary(table), events_from="a table")
-    notes = _ordinary(annotations_of(opened), BAD_ANNOTATION)
-    channel = stimulus_channel(opened)
-    pulses, origin = (
-        events_on(opened, channel, Events()) if channel else notes.clear(),
-        f"the channel {channel}",
-    )
-    if pulses.height <= notes.height:
-        return replace(found, events=notes, unused_events=origin if pulses.height else None)
-    unused = "annotations" if notes.height else None
-    return replace(found, events=pulses, events_from=origin, channel=channel, unused_events=unused)
+    notes = _ordinary(opened.events, BAD_ANNOTATION)
+    channels = [one] if (one := stimulus_channel(opened)) else stimulus_channels(opened)
+    pulses = {name: events_on(opened, name, Events()) for name in channels}
+    channel = max(pulses, key=lambda name: pulses[name].height, default=None)
+    if channel is None or pulses[channel].height <= notes.height:
+        unused = f"the channel {channel}" if channel and pulses[channel].height else None
+        found = replace(found, events=notes, unused_events=unused)
+    else:
+        keys: dict[str, object] = {"channel": channel}
+        events = pulses[channel]
+        # A column that is on for seconds at a time, and otherwise off, tells two states apart.
+        if events["event"].n_unique() == 1 and (events["duration"] >= 2).all():
+            keys["with_zero"], events = True, events_on(opened, channel, Events(with_zero=True))
+        unused = "annotations" if notes.height else None
+        found = replace(found, events=events, events_from=f"the channel {channel}", event_keys=keys)
+        found = replace(found, unused_events=unused)
+    return found if table is None else _labelled(found, table)
 
 
-def _of_arrays(path: Path, format: str, table: pl.DataFrame | None) -> Survey:
-    arrays, facts = load_arrays(path), Arrays()
-    signals, hz, names = (
-        facts.signals_in(arrays),
-        facts.fact("hz", arrays) or 0,
-        facts.fact("channels", arrays) or [],
-    )
-    trials = len(signals) if signals.ndim == 3 else None
-    if table is None:
-        table = trial_columns(arrays, trials) if trials else pl.DataFrame()
-    seconds = signals.shape[-1 if signals.shape[-1] != len(names) else -2] / hz if hz else 0
-    shaped = (
-        format if hz and names else f"{format} shaped ({', '.join(map(str, signals.shape[-2:]))}) at the end"
-    )
-    return Survey(
-        shaped, names, list(map(kind_of, names)), [hz] * len(names), seconds, trials, table, "its table"
+def _labelled(found: Survey, labels: pl.DataFrame) -> Survey:
+    """Attach a table without onsets to the events that are as many as its rows."""
+    counts = dict(found.events["event"].value_counts().rows())
+    fitting = [
+        name for name in found.events["event"].unique(maintain_order=True) if counts[name] == labels.height
+    ]
+    if not fitting:
+        return replace(found, unused_events="its table, which has no onsets")
+    cue = UNKNOWN_CUE if UNKNOWN_CUE in fitting else fitting[0] if len(fitting) == 1 else None
+    times = found.events.filter(pl.col("event") == (cue or fitting[0])).select("onset", "duration")
+    keys = found.event_keys | {"attach_to": cue or fitting}
+    return replace(
+        found,
+        events=times.hstack(labels.drop("duration", strict=False)),
+        events_from="its table",
+        event_keys=keys,
     )
 
 

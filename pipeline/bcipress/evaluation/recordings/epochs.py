@@ -9,8 +9,9 @@ from typing import Any
 from bcipress.errors import InputError, located, some
 from bcipress.evaluation.core.names import naturally_sorted
 from bcipress.evaluation.recordings.files import Recordings
-from bcipress.evaluation.recordings.formats import in_memory, quiet_mne
-from bcipress.evaluation.recordings.from_mne import recording_from, trials_of
+from bcipress.evaluation.recordings.formats import quiet_mne
+from bcipress.evaluation.recordings.from_mne import opened_from
+from bcipress.evaluation.recordings.reading import recording_from
 from bcipress.evaluation.signals.recording import Entry, Recording
 
 
@@ -41,10 +42,11 @@ def entries_from_epochs(epochs: Any, source: Recordings | None) -> list[Entry]:
 
 def _of_each_person(epochs: Any, source: Recordings) -> dict[str, Recording]:
     with quiet_mne():
-        loaded = in_memory(epochs if epochs.preload else epochs.copy().load_data())
-    if not len(loaded.inst):
+        epochs = epochs if epochs.preload else epochs.copy().load_data()
+    if not len(epochs):
         raise InputError("there are no epochs in it.")
-    trials = trials_of(loaded)
+    loaded = opened_from(epochs)
+    trials = loaded.events
     if "person" not in trials.columns or trials["person"].has_nulls():
         raise InputError(
             "each epoch needs its person, in a metadata column called `person` or `subject`: "

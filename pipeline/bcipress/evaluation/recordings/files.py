@@ -1,9 +1,8 @@
 """The `[recordings]` table: signal files that are found by a pattern."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,12 +14,13 @@ from pydantic import Field, field_validator, model_validator
 from bcipress.errors import InputError, collected, located, raise_any, some
 from bcipress.evaluation.core.names import channel_key
 from bcipress.evaluation.core.setting_types import OneOrMore
-from bcipress.evaluation.recordings import bids, numpy_files
+from bcipress.evaluation.recordings import array_files, bids, text_files
+from bcipress.evaluation.recordings.array_files import Arrays
 from bcipress.evaluation.recordings.download import download
 from bcipress.evaluation.recordings.events import Events
-from bcipress.evaluation.recordings.formats import OPENERS, Opened, companions, extension_of, open_file
-from bcipress.evaluation.recordings.from_mne import recording_from
-from bcipress.evaluation.recordings.numpy_files import Arrays
+from bcipress.evaluation.recordings.formats import OPENERS, companions, extension_of, open_with_mne
+from bcipress.evaluation.recordings.opened import Opened, blaming_the_file
+from bcipress.evaluation.recordings.reading import recording_from
 from bcipress.evaluation.recordings.units import Unit
 from bcipress.evaluation.signals.recording import Entry, Recording
 from bcipress.evaluation.signals.source import SignalSource
@@ -29,7 +29,7 @@ from bcipress.evaluation.tables.side_tables import with_side_table
 from bcipress.files import sha256_of
 from bcipress.release.fields import Sha256, Url
 
-EXTENSIONS = (*OPENERS, *numpy_files.EXTENSIONS)
+EXTENSIONS = (*OPENERS, *array_files.EXTENSIONS, *text_files.EXTENSIONS)
 
 
 class Channels(SignalSource):
@@ -110,24 +110,24 @@ class Recordings(Channels):
 
     def _read(self, file: Found, table: pl.DataFrame | None, kinds: Mapping[str, str]) -> Recording:
         with blaming_the_file():
-            if extension_of(file.path) in OPENERS:
-                opened = retyped(open_file(file.path), kinds)
-                recording = recording_from(opened, self.channels, self.unit, self.events, table)
-            else:
-                recording = self.arrays.read(file.path, self.channels, self.unit)
-                if table is not None:
-                    recording = self.events.attach(recording, table)
+            opened = retyped(open_file(file.path, self.arrays, self.channels, self.events.channel), kinds)
+            recording = recording_from(opened, self.channels, self.unit, self.events, table)
         _check_owner(recording.events, "person" in file.fields)
         return recording
 
 
-def retyped(opened: Opened, kinds: Mapping[str, str]) -> Opened:
-    """Let a BIDS sidecar rule channels out, but none in: converters call whatever they do not know EEG."""
-    declared = [kinds.get(channel_key(name), "eeg") for name in opened.names]
-    pairs = zip(opened.kinds, declared, strict=True)
+def open_file(path: Path, arrays: Arrays, wanted: Sequence[str] = (), marker: str | None = None) -> Opened:
+    extension = extension_of(path)
+    if extension in text_files.EXTENSIONS:
+        return text_files.open_text(path, arrays, wanted, marker)
+    return arrays.open(path) if extension in array_files.EXTENSIONS else open_with_mne(path)
+
+
+def retyped(opened: Opened, types: Mapping[str, str]) -> Opened:
+    """Give a file the channel types of its BIDS sidecar. A stimulus channel stays one."""
+    pairs = zip(opened.names, opened.types, strict=True)
     return replace(
-        opened,
-        kinds=[new if new == "stim" or (new == "misc" and old != "stim") else old for old, new in pairs],
+        opened, types=[old if old == "stim" else types.get(channel_key(name), old) for name, old in pairs]
     )
 
 
@@ -141,15 +141,3 @@ def _check_owner(events: pl.DataFrame, in_name: bool) -> None:
             "nothing says whose it is. Put {person} into `files`, or give each of its "
             "trials a `person` in a table."
         )
-
-
-@contextmanager
-def blaming_the_file() -> Iterator[None]:
-    """Readers meet a damaged file with every kind of exception."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
-        raise InputError(f"it cannot be read, and may be damaged or incomplete: {cause}.") from error

@@ -5,7 +5,7 @@ import struct
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
@@ -16,36 +16,15 @@ import numpy as np
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.names import plain_label
-from bcipress.evaluation.recordings.channels import kind_of
 from bcipress.evaluation.recordings.edf import read_header
+from bcipress.evaluation.recordings.from_mne import opened_from, samples_of
+from bcipress.evaluation.recordings.opened import Opened
 from bcipress.files import read_bytes
 
 _MNE = threading.RLock()
 _EDF_VOLTS = {"uV": 1e-6, "µV": 1e-6, "\x83\xcaV": 1e-6, "mV": 1e-3}
 """The spellings that MNE knows. It takes every other for volts."""
 _EDF_SPELLINGS = {"uv": 1e-6, "Âµv": 1e-6, "Î¼v": 1e-6, "microv": 1e-6, "mv": 1e-3, "nv": 1e-9}
-
-
-@dataclass(frozen=True)
-class Opened:
-    """An MNE object, and one value a channel in each list or array."""
-
-    inst: Any
-    names: Sequence[str]
-    kinds: Sequence[str]
-    gains: Floats
-    """What MNE multiplies the file's numbers by."""
-    volts: Floats
-    """What the file says that one of its numbers is."""
-    rates: Floats
-    rails: Floats | None = None
-    reopen: Callable[..., Any] | None = None
-    """For formats that allow mixed rates: MNE's reader, to be called with `include`."""
-    trigger_mask: int = -1
-    latin1: bool = False
-    """Whether the annotations were decoded as Latin-1, which never fails, whatever they are in."""
-    trial_events: Sequence[str] = ()
-    """For epochs whose events MNE misnames."""
 
 
 @contextmanager
@@ -57,50 +36,60 @@ def quiet_mne() -> Iterator[None]:
         yield
 
 
-def in_memory(inst: Any, gains: Floats | float = 1.0) -> Opened:
-    names = inst.ch_names
-    kinds = [kind_of(name, kind) for name, kind in zip(names, inst.get_channel_types(), strict=True)]
-    gains = np.ones(len(names)) * gains
-    return Opened(inst, names, kinds, gains, gains, np.full(len(names), inst.info["sfreq"]))
-
-
 def _edf(path: Path) -> Opened:
     from mne.io import read_raw_bdf, read_raw_edf
 
     header = read_header(path)
-    reader = partial(
-        read_raw_bdf if header.bdf else read_raw_edf, path, exclude_after_unique=True, encoding="latin1"
-    )
+    # MNE cuts a stimulus channel's values down to whole numbers, so that a stored 2.99998 would be code 2.
+    status = [name for name in header.names if header.bdf and name.lower() == "status"]
+    options = {"exclude_after_unique": True, "encoding": "latin1", "stim_channel": status or None}
+    reader = partial(read_raw_bdf if header.bdf else read_raw_edf, path, **options)
     raw = reader()
-    gains = np.array([_EDF_VOLTS.get(unit, 1) for unit in header.units])
+    gains = [_EDF_VOLTS.get(unit, 1) for unit in header.units]
+    gains = [1 if name in status else gain for name, gain in zip(header.names, gains, strict=True)]
     volts = [
         _EDF_SPELLINGS.get(unit.replace("V", "v").replace("U", "u"), _EDF_VOLTS.get(unit, 1))
         for unit in header.units
     ]
-    kinds = [kind_of(name) for name in header.names]
-    # BioSemi keeps the amplifier's own state above the 16 trigger bits.
-    mask = 0xFFFF if header.bdf else -1
-    return Opened(
-        raw,
-        header.names,
-        kinds,
-        gains,
-        np.array(volts),
-        header.rates,
-        header.rails,
-        reader,
-        mask,
-        latin1=True,
+    return replace(
+        opened_from(raw, "BDF" if header.bdf else "EDF", np.array(gains), typed=False, decode=_as_utf8),
+        names=header.names,
+        microvolts=np.array(volts) * 1e6,
+        rates=header.rates,
+        samples=partial(_at_own_rate, raw, reader, header.rates),
+        rails=header.rails,
+        # BioSemi keeps the amplifier's own state above the 16 trigger bits.
+        trigger_mask=0xFFFF if header.bdf else -1,
     )
+
+
+def _at_own_rate(raw: Any, reader: Callable[..., Any], rates: Floats, places: Sequence[int]) -> Floats:
+    """MNE would resample slower channels to the file's highest rate."""
+    if rates[places[0]] == rates.max():
+        return samples_of(raw, places)
+    names = [raw.ch_names[place] for place in places]
+    with quiet_mne():
+        slower = reader(include=names)
+    return samples_of(slower, [slower.ch_names.index(name) for name in names])
+
+
+def _as_utf8(latin1: str) -> str:
+    """EDF+ prescribes UTF-8, and many recorders write Latin-1."""
+    try:
+        return latin1.encode("latin-1").decode("utf-8")
+    except UnicodeDecodeError:
+        return latin1
 
 
 def _gdf(path: Path) -> Opened:
     from mne.io import read_raw_gdf
 
-    raw = read_raw_gdf(path)
+    reader = partial(read_raw_gdf, path, stim_channel=None)
+    raw = reader()
     header = raw._raw_extras[0]
     rates = header["n_samps"] * header["record_length"][1] / header["record_length"][0]
-    return replace(in_memory(raw, header["units"]), rates=rates, reopen=partial(read_raw_gdf, path))
+    opened = opened_from(raw, "GDF", header["units"], typed=False)
+    return replace(opened, rates=rates, samples=partial(_at_own_rate, raw, reader, rates))
 
 
 def _brainvision(path: Path) -> Opened:
@@ -118,7 +107,7 @@ def _brainvision(path: Path) -> Opened:
         raise InputError(
             f"{samples.name} is truncated: its header or markers run past its end. Copy it again."
         )
-    return in_memory(raw, np.array([channel["range"] for channel in raw.info["chs"]]))
+    return opened_from(raw, "BrainVision", np.array([each["range"] for each in raw.info["chs"]]), typed=False)
 
 
 def _eeglab(path: Path) -> Opened:
@@ -135,9 +124,9 @@ def _eeglab(path: Path) -> Opened:
     except TypeError as error:
         if "read_epochs_eeglab" not in str(error):
             raise
-        return replace(in_memory(mne.read_epochs_eeglab(path), 1e-6), trial_events=_locking_events(path))
+        return opened_from(mne.read_epochs_eeglab(path), "EEGLAB", 1e-6, trial_events=_locking_events(path))
     _refuse_other_files(raw, path)
-    return in_memory(raw, 1e-6)
+    return opened_from(raw, "EEGLAB", 1e-6)
 
 
 def _eeglab_fields(path: Path, *names: str) -> dict[str, Any]:
@@ -165,10 +154,10 @@ def _fif(path: Path) -> Opened:
         if file.suffix.lower() == ".fif":
             _check_fif_length(file)
     if re.search(r"(?i)[-_]epo\.fif", path.name) or mne.what(path) == "epochs":
-        return in_memory(mne.read_epochs(path))
+        return opened_from(mne.read_epochs(path), "FIF")
     raw = mne.io.read_raw_fif(path)
     _refuse_other_files(raw, path)
-    return in_memory(raw)
+    return opened_from(raw, "FIF")
 
 
 def _check_fif_length(path: Path) -> None:
@@ -209,7 +198,7 @@ def extension_of(path: Path) -> str:
     return ".fif.gz" if path.name.lower().endswith(".fif.gz") else path.suffix.lower()
 
 
-def open_file(path: Path) -> Opened:
+def open_with_mne(path: Path) -> Opened:
     with quiet_mne():
         return OPENERS[extension_of(path)](path)
 

@@ -14,8 +14,9 @@ from bcipress.evaluation.core.setting_types import OneOrMore
 from bcipress.evaluation.recordings.epochs import fingerprint_of
 from bcipress.evaluation.recordings.events import Events
 from bcipress.evaluation.recordings.files import Channels
-from bcipress.evaluation.recordings.formats import in_memory, quiet_mne
-from bcipress.evaluation.recordings.from_mne import recording_from
+from bcipress.evaluation.recordings.formats import quiet_mne
+from bcipress.evaluation.recordings.from_mne import opened_from
+from bcipress.evaluation.recordings.reading import recording_from
 from bcipress.evaluation.signals.recording import Entry, Recording
 
 _LOADING = threading.Lock()
@@ -92,8 +93,8 @@ class Moabb(Channels):
         runs = {}
         for session in naturally_sorted(sessions):
             for run in naturally_sorted(sessions[session]):
-                opened = in_memory(sessions[session][run])
-                opened = replace(opened, volts=opened.volts * dataset.unit_factor / 1e6)
+                opened = opened_from(sessions[session][run])
+                opened = replace(opened, microvolts=dataset.unit_factor)
                 try:
                     runs[session, run] = recording_from(opened, self.channels, self.unit, Events())
                 except InputError as error:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,11 @@ from bcipress.evaluation.core.arrays import Bools, Floats, Ints
 from bcipress.evaluation.core.trial_set import TrialRows
 from bcipress.evaluation.signals.recording import Recording, Windows
 from bcipress.evaluation.signals.steps import RecordingStep, apply_steps, cropped, warm_up_of
-from bcipress.evaluation.signals.trials import MaskRule, TrialList, Trials
+from bcipress.evaluation.signals.trial_list import TrialList
+from bcipress.evaluation.signals.trials import MaskRule, Trials
+
+PIECE = 2**22
+"""About how many values are cut at once. Overlapping windows hold many times what their recording does."""
 
 
 @dataclass(frozen=True)
@@ -27,23 +31,32 @@ class Cut:
     hz: float
     samples: set[int]
     """The lengths of its processed windows."""
+    lost: Counter[tuple[str, str | None]]
+    """Trials that the study wanted and cannot use, by person and class."""
+    notes: tuple[str, ...]
+    """Sentences for the published method."""
 
 
 def cut(
-    recording: Recording, fields: Mapping[str, str], trials: Trials, steps: list[RecordingStep]
-) -> tuple[Cut, list[Windows]]:
-    """Return the trial table, and its windows in runs of equal length."""
-    listed = TrialList(recording, fields, trials)
-    if recording.signals.ndim == 2:
+    recording: Recording,
+    fields: Mapping[str, str],
+    trials: Trials,
+    steps: list[RecordingStep],
+    use: Callable[[Windows], None],
+) -> Cut:
+    """Return the trial table, and hand its windows to `use` in order, in pieces of equal length."""
+    listed, already_cut = TrialList(recording, fields, trials), recording.signals.ndim == 3
+    if not already_cut:
         pairs = _from_continuous(recording, listed, trials, steps)
-    elif steps or trials.length or trials.span:
+    elif steps or (trials.span and not trials.length):
         raise InputError(
-            "its trials are already cut, so span, length and the recording's own steps do not apply."
+            "its trials are already cut, so the recording's own steps do not apply, nor does span without "
+            "length. Use `steps` and `window` in [trials]."
         )
     else:
         pairs = _from_trials(recording, listed, trials)
 
-    batches, marks, counts, faults = [], [], [], []
+    marks, counts, faults, hz, samples = [], [], [], recording.hz, set()
     for raw, windows in pairs:
         broken = _broken_rules(raw, recording.rails, trials.mask)
         available = ~np.any([np.zeros(raw.shape[:2], bool), *broken.values()], axis=0)
@@ -53,21 +66,32 @@ def cut(
         kept = ~damaged & ~loud
         if kept.any():
             signals = windows.signals if kept.all() else windows.signals[kept]
-            batches.append(replace(windows, signals=signals, available=available[kept]))
+            use(replace(windows, signals=signals, available=available[kept]))
+            hz = windows.hz
+            samples.add(signals.shape[-1])
         counts.append(
             pl.DataFrame({name: each.sum(-1) for name, each in {"Available": available, **broken}.items()})
         )
         marks += signatures(raw)
         faults.append((damaged, loud))
-    if pairs:
+    if faults:
         whole = signatures(recording.signals[None])[0] if recording.signals.ndim == 2 else None
         listed.update(signature=pl.Series(marks, dtype=pl.String), mask_counts=pl.concat(counts))
         listed.update(file_signature=pl.repeat(whole, len(marks), dtype=pl.String, eager=True))
         damaged, loud = map(np.concatenate, zip(*faults, strict=True))
         listed.leave_out(damaged, "windows with non-finite samples")
-        listed.leave_out(loud[~damaged], f"windows over {trials.reject or 0:g} µV peak to peak")
-    hz, samples = batches[0].hz if batches else recording.hz, {batch.signals.shape[-1] for batch in batches}
-    return Cut(listed.rows, listed.exclusions, listed.labels_seen, recording.channels, hz, samples), batches
+        listed.leave_out(loud[~damaged], f"windows over {trials.reject or 0:g} {recording.unit} peak to peak")
+    notes = (*recording.notes, *trials.notes(already_cut))
+    return Cut(
+        listed.rows,
+        listed.exclusions,
+        listed.labels_seen,
+        recording.channels,
+        hz,
+        samples,
+        listed.lost,
+        notes,
+    )
 
 
 def signatures(windows: Floats) -> list[str | None]:
@@ -83,7 +107,7 @@ def signatures(windows: Floats) -> list[str | None]:
 
 def _from_continuous(
     recording: Recording, listed: TrialList, trials: Trials, steps: list[RecordingStep]
-) -> list[tuple[Floats, Windows]]:
+) -> Iterator[tuple[Floats, Windows]]:
     raw, raw_hz = recording.signals, recording.hz
     whole = apply_steps(steps, Windows(_bridged(raw)[None], raw_hz, recording.channels))
 
@@ -114,30 +138,45 @@ def _from_continuous(
         "across a boundary": ((start < breaks - half_sample) & (stop > breaks + half_sample)).any(0),
         "that touch a bad span": ((start < bad[:, 1] - 1e-9) & (stop > bad[:, 0] + 1e-9)).any(0),
     }.items():
-        listed.leave_out(unwanted[kept], f"windows {reason}")
+        listed.leave_out(unwanted[kept], f"windows {reason}", by_choice=reason == "outside the span")
         kept &= ~unwanted
 
     (starts, stops), (raw_starts, raw_stops) = bounds(whole.hz), bounds(raw_hz)
     changes = np.flatnonzero((np.diff(stops - starts) != 0) | (np.diff(raw_stops - raw_starts) != 0)) + 1
-    pairs = []
     for run in np.split(np.arange(len(starts)), changes) if len(starts) else ():
-        before = _slices(raw, raw_starts[run], raw_stops[run])
-        after = _slices(whole.signals[0], starts[run], stops[run]) if steps else _bridged(before)
-        pairs.append((before, replace(whole, signals=after, start=trials.window[0] if trials.window else 0)))
-    return pairs
+        for piece in _pieces(run, len(raw) * (raw_stops - raw_starts)[run[0]]):
+            before = _slices(raw, raw_starts[piece], raw_stops[piece])
+            after = _slices(whole.signals[0], starts[piece], stops[piece]) if steps else _bridged(before)
+            yield before, replace(whole, signals=after, start=trials.window[0] if trials.window else 0)
+
+
+def _pieces(windows: Ints, values_each: int) -> list[Ints]:
+    size = max(1, PIECE // values_each)
+    return [windows[first : first + size] for first in range(0, len(windows), size)]
 
 
 def _slices(signals: Floats, starts: Ints, stops: Ints) -> Floats:
     return np.stack([signals[:, start:stop] for start, stop in zip(starts, stops, strict=True)])
 
 
-def _from_trials(recording: Recording, listed: TrialList, trials: Trials) -> list[tuple[Floats, Windows]]:
-    signals = recording.signals[listed.rows.event]
-    windows = Windows(signals, recording.hz, recording.channels, recording.start)
-    windows = cropped(windows, trials.window) if trials.window else windows
-    start = listed.table["onset"].to_numpy() + windows.start
-    listed.update(start=start, stop=start + windows.signals.shape[-1] / windows.hz)
-    return [(windows.signals, replace(windows, signals=_bridged(windows.signals)))] if len(signals) else []
+def _from_trials(recording: Recording, listed: TrialList, trials: Trials) -> Iterator[tuple[Floats, Windows]]:
+    whole, own = (
+        Windows(recording.signals, recording.hz, recording.channels, recording.start),
+        listed.rows.event,
+    )
+    whole = cropped(whole, trials.window) if trials.window else whole
+    size, firsts = whole.signals.shape[-1], np.zeros(len(own), int)
+    if trials.length:
+        whole, size = replace(whole, start=0), min(size, round(trials.length * whole.hz))
+        if size < 2:
+            raise InputError(f"at {whole.hz:g} Hz, a window holds fewer than two samples.")
+        firsts = np.rint((listed.offsets - recording.start) * whole.hz).astype(int)
+        firsts = firsts.clip(0, whole.signals.shape[-1] - size)
+    start = listed.table["onset"].to_numpy() + whole.start
+    listed.update(start=start, stop=start + size / whole.hz)
+    for piece in _pieces(np.arange(len(own)), len(whole.channels) * size):
+        raw = np.stack([whole.signals[own[at], :, firsts[at] : firsts[at] + size] for at in piece])
+        yield raw, replace(whole, signals=_bridged(raw))
 
 
 def _bridged(signals: Floats) -> Floats:

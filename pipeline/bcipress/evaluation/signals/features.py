@@ -57,7 +57,8 @@ class PerChannel(SignalFeature):
         if not (finite := np.isfinite(values).all(axis=(0, 2))).all():
             raise InputError(
                 f"channel {windows.channels[finite.argmin()]} is flat in a trial, so it has no "
-                f"{self.describe()}. Leave the channel out, or set masked = true on the feature."
+                f"{self.describe()}. List `channels` without it. Or, to keep it where it works, set both "
+                'mask = ["constant"] in [trials] and masked = true on the feature.'
             )
         return values.reshape(len(values), -1)
 
@@ -130,7 +131,7 @@ class Columns(TableFeature):
             if not numeric.all():
                 raise InputError(
                     f"the column {column.name!r} holds numbers and also {column[int(numeric.argmin())]!r}. "
-                    "Mend the value, or list the column under categorical."
+                    "Fix the value, or list the column under categorical."
                 )
             return numbers
         codes = numbered_values(column)

@@ -29,6 +29,10 @@ class Recording:
     """Times at which the recording was cut or paused."""
     rails: Floats | None = None
     """(channels, 2): in microvolts, half a digital step inside the header's lowest and highest value."""
+    notes: Sequence[str] = ()
+    """Sentences for the published method, on how it was read. They hold nothing of one person's."""
+    unit: str = "µV"
+    """Haemoglobin is in µM."""
 
 
 @dataclass(frozen=True)

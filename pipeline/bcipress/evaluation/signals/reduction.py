@@ -1,21 +1,24 @@
 """Recordings, read one at a time and reduced to cached features."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+import polars as pl
 
 from bcipress.errors import InputError, raise_any, suggest
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.names import channel_key
+from bcipress.evaluation.core.setting_types import selected
 from bcipress.evaluation.runtime.cache import identity_of, key_of
 from bcipress.evaluation.runtime.executor import Executor
 from bcipress.evaluation.signals.cutting import Cut, cut
 from bcipress.evaluation.signals.features import SignalFeature
 from bcipress.evaluation.signals.recording import Entry, Windows
 from bcipress.evaluation.signals.steps import RecordingStep, Step, apply_steps
-from bcipress.evaluation.signals.trials import Trials
+from bcipress.evaluation.signals.trials import NUMBERED_LATER, Trials
 
 MOST_PROBLEMS = 20
 
@@ -108,25 +111,56 @@ class Reduction:
                 cache.put(key_of(keys[index], coded[name]), fresh[name])
         raise_any(_once_each(problems, entries))
         values, hashes = ([{name: own[name][part] for name in own} for own in features] for part in (0, 1))
-        return list(map(Reduced, entries, cuts, values, hashes))
+        return _numbered(list(map(Reduced, entries, cuts, values, hashes)), self.trials)
 
     def _reduce(
         self, entry: Entry, requests: dict[str, Request]
     ) -> tuple[Cut, dict[str, tuple[Floats, str]]] | InputError:
         """Return a mistake rather than raise it, so that every bad file is reported in one go."""
-        try:
-            summary, batches = cut(entry.read(), entry.fields, self.trials, self.steps)
-            features = {}
+        parts: dict[str, list[Floats]] = {key: [] for key in requests}
+        lengths = set()
+
+        def extract(windows: Windows) -> None:
+            lengths.add(windows.signals.shape[-1])
             for key, request in requests.items():
-                if len(summary.samples) > 1 and request.feature.needs_equal_lengths:
+                if len(lengths) > 1 and request.feature.needs_equal_lengths:
                     raise InputError(unequal_lengths(request.feature))
-                parts = [request.extract(batch) for batch in batches]
-                features[key] = np.concatenate(parts) if parts else np.empty(0)
-                if not np.isfinite(features[key]).all():
+                parts[key].append(request.extract(windows))
+                if not np.isfinite(parts[key][-1]).all():
                     raise InputError(f"some values are not finite: {request.feature.describe()}.")
+
+        try:
+            summary = cut(entry.read(), entry.fields, self.trials, self.steps, extract)
         except InputError as error:
             return error
+        features = {key: np.concatenate(parts.pop(key) or [np.empty(0)]) for key in requests}
         return summary, {key: (values, key_of(values)) for key, values in features.items()}
+
+
+def _numbered(recordings: list[Reduced], trials: Trials) -> list[Reduced]:
+    """Add the columns that count recordings and trials, and apply what `keep` and `drop` say of them."""
+    numbered, first = [], 0
+    for each in recordings:
+        rows = each.cut.rows
+        distinct, own = np.unique(rows.recording, return_inverse=True)
+        values = pl.Series(first + own).cast(pl.String), pl.Series(rows.position), pl.Series(rows.progress)
+        added = {
+            name: column
+            for name, column in zip(NUMBERED_LATER, values, strict=True)
+            if name not in rows.columns
+        }
+        rows, first = replace(rows, columns=rows.columns.with_columns(**added)), first + len(distinct)
+        kept, exclusions = np.ones(len(own), bool), each.cut.exclusions.copy()
+        for selection, is_kept in ((trials.keep, True), (trials.drop, False)):
+            for column in (column for column in selection if column in added):
+                unwanted = kept & (selected(rows.columns, {column: selection[column]}) != is_kept)
+                exclusions += Counter({f"trials not selected by {column}": int(unwanted.sum())})
+                kept &= ~unwanted
+        if not kept.all():
+            features = {key: values[kept] for key, values in each.features.items()}
+            each = replace(each, features=features, hashes={key: key_of(features[key]) for key in features})
+        numbered.append(replace(each, cut=replace(each.cut, rows=rows[kept], exclusions=exclusions)))
+    return numbered
 
 
 def unequal_lengths(feature: SignalFeature) -> str:

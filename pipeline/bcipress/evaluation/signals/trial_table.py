@@ -53,18 +53,14 @@ def join_trials(recordings: list[Reduced], trials: Trials) -> TrialSet:
     joined["recording"] = combined(number, joined["recording"])
     joined["event"] = combined(joined["recording"], joined["event"])
 
-    defaults = [pl.Series(name, joined[name]) for name in ("position", "progress")]
-    defaults.append(pl.Series("recording", joined["recording"]).cast(pl.String))
-    table = joined["columns"] = joined["columns"].with_columns(
-        each for each in defaults if each.name not in joined["columns"]
-    )
+    table = joined["columns"]
     if (nameless := table["person"].fill_null("") == "").any():
         raise InputError(f"{file.filter(nameless)[0]}: a trial has no person.")
     trial = (pl.int_range(pl.len()).over("person") + 1).cast(pl.String)
     ids = table.select("person", trial.alias("trial"), pl.col("^session$"))
     if trials.label:
         names = trials.class_names(table)
-        classes = tuple(trials.classes or naturally_sorted(names.unique()))
+        classes = trials.class_order or tuple(naturally_sorted(names.unique()))
         return TrialSet(ids, numbered(names, classes), classes, **joined)
     values = table.select(pl.col(trials.targets).cast(pl.Float64, strict=False)).to_numpy()
     if (bad := np.argwhere(~np.isfinite(values))).size:

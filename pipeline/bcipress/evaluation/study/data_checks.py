@@ -13,7 +13,7 @@ from bcipress.evaluation.core.trial_set import TrialSet
 from bcipress.evaluation.signals.features import TableFeature
 from bcipress.evaluation.signals.recording import Entry
 from bcipress.evaluation.signals.reduction import Reduced
-from bcipress.evaluation.signals.trials import Trials
+from bcipress.evaluation.signals.trials import Trials, looks_continuous, middle_of
 from bcipress.evaluation.splits import leakage
 from bcipress.evaluation.splits.folds import Fold
 from bcipress.evaluation.splits.settings import Split
@@ -55,7 +55,18 @@ def missing_trials(
     if not trials.classes and not any(recording.cut.rows.columns.height for recording in reduced):
         yield f"{study.at('trials')}: no trial is left. Left out: {left_out or 'nothing'}."
     elif trials.label and not trials.classes and len(found) < 2:
-        yield f"{study.at('trials', 'label')}: every trial has the same label, {found.pop()!r}."
+        yield f"{study.at('trials', 'label')}: every trial has the same label, {min(found)!r}."
+    elif trials.label and not trials.classes and looks_continuous(found):
+        low, high = (edge(map(float, found)) for edge in (min, max))
+        yield (
+            f"{study.at('trials', 'label')}: {trials.label} looks continuous: "
+            f"it has {len(found):,} values, from "
+            f"{low:g} to {high:g}, and each would be a class. To divide it into low and high, "
+            "add a line such as "
+            f"`threshold = {middle_of(found):g}`. To predict the value itself, "
+            f'write `targets = "{trials.label}"` '
+            "in place of `label`. If the values are classes, list them in `classes`."
+        )
     for key, selection in (("keep", trials.keep), ("drop", trials.drop)):
         for column in (column for column in selection if all(column in entry.fields for entry in entries)):
             present = pl.DataFrame({column: [entry.fields[column] for entry in entries]})
@@ -110,7 +121,6 @@ def split_problems(study: Study, trials: TrialSet) -> Iterator[str]:
 
 
 def leaks(arms: list[ArmPlan], trials: TrialSet, answers: list[str]) -> Iterator[str]:
-    yield from leakage.people_on_both_sides(trials.people)
     yield from leakage.shared_recordings(trials)
     for arm in arms:
         for name in (

@@ -1,0 +1,183 @@
+"""One recording's trials, as a study narrows them down. Whatever is left out is counted."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bcipress.errors import InputError, suggest
+from bcipress.evaluation.core.arrays import Bools, Floats
+from bcipress.evaluation.core.names import numbered_rows
+from bcipress.evaluation.core.setting_types import (
+    selected,
+)
+from bcipress.evaluation.core.trial_set import TrialRows
+from bcipress.evaluation.signals.recording import Recording
+from bcipress.evaluation.signals.steps import seconds
+from bcipress.evaluation.signals.trials import NUMBERED_LATER, Trials
+
+
+class TrialList:
+    """One recording's trials as they are narrowed down."""
+
+    def __init__(self, recording: Recording, fields: Mapping[str, str], trials: Trials) -> None:
+        self.exclusions: Counter[str] = Counter()
+        self.labels_seen: set[str] = set()
+        self.lost: Counter[tuple[str, str | None]] = Counter()
+        """Trials that the study wanted and cannot use, by person and class."""
+        self.offsets: Floats = np.empty(0)
+        """Where cut trials are divided: each window's start, in seconds after its trial's event."""
+        self._trials = trials
+        if taken := sorted({"onset", "duration"} & set(fields)):
+            raise InputError(
+                f"its name or a side table gives a column {taken[0]!r}, which is the name of a trial's own "
+                "time. Rename that field or column."
+            )
+        already_cut = recording.signals.ndim == 3
+        by_event = already_cut or trials.window or not set(trials.answers) <= set(fields)
+        self._noun = "trials" if already_cut else "events" if by_event else "recordings"
+        table = _events(recording) if by_event else _whole(recording, trials)
+        table = table.with_columns(
+            pl.lit(value or None, pl.String).alias(name) for name, value in fields.items()
+        )
+        if table.is_empty() and not set(trials.answers) <= set(fields):
+            raise InputError(
+                f"it has no events, and {trials.answers[0]!r} is not a field of its name. "
+                f"{suggest(trials.answers[0], fields)} If a channel or a table holds its events, "
+                "name that in "
+                '[recordings], as `events = { channel = "…" }` or `events = { table = "…" }`.'
+            )
+        self.rows = TrialRows.of(table)
+        self._add_neighbours(trials)
+        self._label(trials)
+        self._select(trials)
+        if not already_cut:
+            self._place(recording.hz, trials)
+        elif trials.length:
+            self._divide(recording, trials)
+        self._number(already_cut)
+
+    @property
+    def table(self) -> pl.DataFrame:
+        return self.rows.columns
+
+    def leave_out(self, unwanted: Bools | pl.Expr, reason: str, by_choice: bool = False) -> None:
+        flagged = (
+            self.table.select(unwanted).to_series().to_numpy() if isinstance(unwanted, pl.Expr) else unwanted
+        )
+        if count := int(flagged.sum()):
+            if not by_choice:
+                gone = self.table.filter(flagged)
+                classes = self._trials.class_names(gone) if self._trials.label else [None] * count
+                self.lost.update(zip(gone["person"], classes, strict=True))
+            self.rows = self.rows[~flagged]
+            self.exclusions[reason] += count
+
+    def update(self, **fields: Any) -> None:
+        self.rows = replace(self.rows, **fields)
+
+    def _require(self, column: str) -> None:
+        if column not in self.table.columns:
+            raise InputError(f"its trials have no column {column!r}. {suggest(column, self.table.columns)}")
+
+    def _sort(self) -> None:
+        self.rows = self.rows[np.argsort(self.table["onset"].fill_null(-np.inf).to_numpy(), kind="stable")]
+
+    def _add_neighbours(self, trials: Trials) -> None:
+        """Note beside each event the nearest of some other events, such as the movement under way."""
+        for chosen, step in ((trials.preceding, 1), (trials.following, -1)):
+            for column, values in chosen.items():
+                self._require("event")
+                self._sort()
+                marked = pl.when(pl.Series(selected(self.table, {"event": values}))).then("event").shift(step)
+                nearest = marked.fill_null(strategy="forward" if step == 1 else "backward")
+                self.update(columns=self.table.with_columns(nearest.alias(column)))
+
+    def _select(self, trials: Trials) -> None:
+        self._require("person")
+        for selection, is_kept in ((trials.keep, True), (trials.drop, False)):
+            for column, values in selection.items():
+                if column in NUMBERED_LATER and column not in self.table.columns:
+                    continue
+                self._require(column)
+                unwanted = selected(self.table, {column: values}) != is_kept
+                self.leave_out(unwanted, f"{self._noun} not selected by {column}", by_choice=True)
+
+    def _label(self, trials: Trials) -> None:
+        for column in trials.answers:
+            self._require(column)
+            text = pl.col(column).cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
+            what = "label" if trials.label else column
+            self.leave_out(text.is_in(["", "n/a", "nan"]), f"{self._noun} with no {what}", by_choice=True)
+        if trials.label:
+            self.labels_seen = set(trials.labels(self.table).unique())
+            unlisted = trials.class_names(self.table).is_null().to_numpy()
+            self.leave_out(unlisted, f"{self._noun} of no listed class", by_choice=True)
+
+    def _place(self, hz: float, trials: Trials) -> None:
+        self.leave_out(pl.col("onset").is_null(), "events with no onset")
+        self._sort()
+        sample = (pl.col("onset") * hz).round()
+        named = self.table.with_columns(trials.class_names(self.table)) if trials.label else self.table
+        mixed = named.select(pl.struct(trials.answers).n_unique().over(sample) > 1).to_series()
+        self.leave_out(mixed.to_numpy(), "events quarantined for contradictory labels")
+        self.leave_out(~sample.is_first_distinct(), "repeated events", by_choice=True)
+        if not trials.window and (self.table["duration"].fill_null(0) * hz < 2).any():
+            raise InputError(
+                "its events have no duration. Give [trials] a window, in seconds after each event."
+            )
+        if trials.length:
+            offsets = self._repeat(self.table["duration"].to_numpy(), trials)
+            self.update(
+                columns=self.table.with_columns(onset=pl.col("onset") + offsets, duration=trials.length)
+            )
+
+    def _divide(self, recording: Recording, trials: Trials) -> None:
+        held = recording.start, recording.start + recording.signals.shape[-1] / recording.hz
+        first, last = trials.span or held
+        if first < held[0] - 0.5 / recording.hz or last > held[1] + 0.5 / recording.hz:
+            raise InputError(
+                f"the span {seconds((first, last))} is not within the trials, which run from {seconds(held)}."
+            )
+        self.offsets = first + self._repeat(np.full(self.table.height, last - first), trials)
+        self.update(
+            columns=self.table.with_columns(onset=pl.col("onset") + self.offsets, duration=trials.length)
+        )
+
+    def _repeat(self, durations: Floats, trials: Trials) -> Floats:
+        """Give each row one copy a window, all of one `event`. Return each window's seconds into it."""
+        assert trials.length
+        stride = trials.stride or trials.length
+        counts = np.floor((durations - trials.length) / stride + 1e-9) + 1
+        self.leave_out(counts < 1, f"{self._noun} shorter than one window")
+        repeated = np.repeat(np.arange(self.table.height), counts[counts >= 1].astype(int))
+        self.rows = self.rows[repeated]
+        return np.asarray(stride * (np.arange(len(repeated)) - np.searchsorted(repeated, repeated)), float)
+
+    def _number(self, already_cut: bool) -> None:
+        sequence = [column for column in ("person", "session", "run") if column in self.table.columns]
+        places = self.table.select(
+            place=(pl.int_range(pl.len()) + 1).over(sequence), of=pl.len().over(sequence)
+        )
+        position, clock = places["place"].to_numpy(), sequence if already_cut else ["person"]
+        self.update(position=position, progress=position / places["of"].to_numpy())
+        self.update(recording=numbered_rows(self.table, clock))
+
+
+def _events(recording: Recording) -> pl.DataFrame:
+    events = recording.events
+    if recording.signals.ndim == 3 and not events.width:
+        events = pl.DataFrame({"onset": [None] * len(recording.signals)})
+    times = [
+        pl.Series(name, events[name] if name in events else [None] * events.height)
+        for name in ("onset", "duration")
+    ]
+    return events.with_columns(column.cast(pl.Float64).fill_nan(None) for column in times)
+
+
+def _whole(recording: Recording, trials: Trials) -> pl.DataFrame:
+    start, stop = trials.span or (0, recording.signals.shape[-1] / recording.hz)
+    return pl.DataFrame({"onset": [float(start)], "duration": [float(stop - start)]})
