@@ -102,6 +102,14 @@ def test_citations_are_numbered_and_listed(site):
     assert "A lecture" in site.read(STORY)
 
 
+def test_a_closing_heading_takes_the_references(site):
+    site.write("content/library.bib", LIBRARY)
+    site.page("See [@talk].\n\n## Works cited")
+    site.build(strict=True)
+    assert "See [1]. Works cited Ito, K." in site.both()[0]
+    assert "References" not in site.both()[0]
+
+
 def test_mistakes_in_citing(site):
     site.write("content/library.bib", LIBRARY)
     site.page("One [@lopez2002]\nand @talk said.")

@@ -43,8 +43,11 @@ class Parser:
         """Parse a page's body, and end it with its footnotes and references."""
         body = self.parse(text, first)
         self._inline.formulas.finish()
-        references = section("References", "references", self._inline.citations.listed())
-        return nodes(body, self._inline.footnotes.listed(), references)
+        footnotes, references = self._inline.footnotes.listed(), self._inline.citations.listed()
+        # An author may end with a heading of their own for the list, as in Pandoc.
+        if references and body and isinstance(last := body[-1], Element) and last.tag in HEADINGS:
+            return nodes(body[:-1], footnotes, last, references)
+        return nodes(body, footnotes, section("References", "references", references))
 
     def parse(self, text: str, first: int) -> list[Node]:
         """Parse Markdown that starts on line `first` of the file."""
