@@ -48,6 +48,7 @@ FINE = [
     "12 people, 9 of 12 participants, 3 people were harmed, 2,400 trials, 2400 trials, 200 trials each",
     "The score used 0.25 s, 0.5 to 45 Hz, p = 0.031, alpha 0.001, a learning rate of 0.003 and MNE 1.13.2",
     "Dropout was high (0.25), at $0.125, doi:10.1234/0.123, on 2026-05-04, with a 95% interval",
+    "Balanced accuracy was 72.7 (68.4–77.0)%, or 26.0 pp (95% CI 22.0 to 30.4). Error bars are 0.05 wide.",
     "{outside}`80%`, `0.999`, see pp. 3, P300, top-3",
     "| Arm | AUROC | Accuracy (%) | 95% CI | People | Window |\n|-|-|-|-|-|-|\n"
     "| A | 0.81 | 72.7 | 68.4–77.0% | 12 | 0.5 |",
@@ -57,6 +58,7 @@ STALE = {
     "44.0 to 77.0%": ["44.0 to 77.0%"],
     "77.0 to 68.4%": ["77.0 to 68.4%"],
     "It reaches 81.3% and 12.3%.": ["81.3%", "12.3%"],
+    "Accuracy was 71.2, and 26.0 pp (21.0 to 30.4) higher.": ["71.2", "21.0 to 30.4"],
     "AUROC 0.727": ["0.727"],
     "It scored 0.85.": ["0.85"],
     "It gave 0.774 then.": ["0.774"],

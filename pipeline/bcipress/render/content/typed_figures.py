@@ -100,7 +100,9 @@ class _Figures:
             of_its_kind = not metric or (METRICS[metric].shown_as == "percent") == (typed.unit != "decimal")
             return not of_its_kind, not (named and metric), abs(abs(known.number.value) - abs(typed.value))
 
-        offers = [each for each in self._like(typed, paired) if _role(each)]
+        offers = [
+            each for each in self._like(typed, paired) if _role(each) and each.high != each.number.value
+        ]
         if not offers:
             return ""
         nearest = min(offers, key=distance)

@@ -20,6 +20,7 @@ _COUNTED = re.compile(r"[ \n](?:(?:held-out|healthy|labell?ed|scored) )?(\w+)")
 _NOT_A_TOTAL = re.compile(r"\s+(?:each|per|an?|(?:of|for|from|in) (?:each|every))\b")
 _RANGE = re.compile(r"\s?[–—]\s?|-|\sto\s")
 _PAIR = re.compile(rf"{_RANGE.pattern}|\sand\s|[,;]\s")
+_OPENS_BOUNDS = re.compile(r"\s[(\[](?:95% [A-Za-z ]+[,:]? )?")
 _SENTENCE_END = re.compile(r"[.!?]\s")
 _ABOUT_INTERVALS = re.compile(r"(?i:interval|confiden|bootstrap|cover|bound)|\bCIs?\b")
 _ABOUT_SCORES = re.compile(r"(?i)\b(?:scor|reach|achiev|chance)")
@@ -37,7 +38,9 @@ _OTHER_NAMES = {
     "error": ("mae", "equal_axis_mae"),
 }
 _NAMES = {metric.name.lower(): (name,) for name, metric in METRICS.items()} | _OTHER_NAMES
-_METRIC = re.compile(rf"(?i)\b(?:{'|'.join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))})\b")
+_METRIC = re.compile(
+    rf"(?i)\b(?:{'|'.join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))})\b(?! bar)"
+)
 _LEADS_TO = re.compile(r"\s*(?:of|is|was|[=:])?\s*")
 
 
@@ -89,6 +92,15 @@ def typed_in(prose: Prose, nouns: Mapping[str, Unit]) -> list[Typed]:
             found[at] = first._replace(unit=second.unit) if first.unit in (None, "decimal") else first
         elif first.unit == "decimal" and _MEASURED.match(text, second.end):
             found[at] = first._replace(unit=None)
+        elif not (first.unit or second.unit or _MEASURED.match(text, second.end)):
+            # In "8.0 pp (3.5 to 12.5)", the bounds have the unit of the figure before them.
+            before = [
+                each
+                for each in found[:at]
+                if each.unit and _OPENS_BOUNDS.fullmatch(text, each.end, first.start)
+            ]
+            if before and before[0].unit in ("percent", "points") and text.startswith((")", "]"), second.end):
+                found[at : at + 2] = (each._replace(unit=before[0].unit) for each in (first, second))
     return found
 
 
@@ -133,5 +145,8 @@ def _read(number: re.Match[str], prose: Prose, nouns: Mapping[str, Unit]) -> Typ
         about_scores = _METRIC.search(sentence) or _ABOUT_SCORES.search(sentence)
         # A page prints a score with three decimals. With fewer, the words around it must say what it is.
         if fraction and (metrics or (fraction[1] in ("", "0") and (about_scores or len(fraction[2]) == 3))):
-            unit = "decimal"
+            is_percent = (
+                metrics and METRICS[metrics[0]].shown_as == "percent" and fraction[1] not in ("", "0", "1")
+            )
+            unit = "percent" if is_percent else "decimal"
     return Typed(digits, unit, start, end, sentence, metrics)
