@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from bcipress.evaluation.models.deep.settings import Adapt, FrozenEncoder
-from bcipress.evaluation.models.interface import FoldData
+from bcipress.evaluation.models.interface import FoldData, Owners
 from bcipress.evaluation.signals.recording import Windows
 from bcipress.settings import SettingsFile, check_settings
 
@@ -37,6 +37,15 @@ def planted(trials=20, channels=("C3", "C4"), hz=200, seconds=1):
     return Windows(signals, hz, channels), labels
 
 
+def people_fold(model, windows, labels, people=5, calibration=0, seed=0):
+    """Each person has as many trials in turn. The last is held out, and gives their first for calibration."""
+    frozen, rows = model.own_features().extract(windows), np.arange(len(labels))
+    each = len(rows) // people
+    owners, cut = Owners(rows // each, rows // each, rows), len(rows) - each + calibration
+    given = 2, seed, windows.channels, windows.hz, owners[rows[:cut]], owners[rows[cut:]], calibration
+    return FoldData(frozen[:cut], labels[None, :cut], frozen[cut:], *given)
+
+
 def problem_for(model, windows, labels, held_out=6, seed=0, classes=2):
     frozen = model.own_features().extract(windows)
     return FoldData(
@@ -48,3 +57,15 @@ def problem_for(model, windows, labels, held_out=6, seed=0, classes=2):
         windows.channels,
         windows.hz,
     )
+
+
+def saved(torch, model, file):
+    """Move norms, gains and biases off their defaults, so that skipping one would show."""
+    from safetensors.torch import save_file
+
+    with torch.no_grad():
+        for tensor in model.parameters():
+            if tensor.ndim == 1:
+                tensor += 0.1 * torch.randn_like(tensor)
+    save_file(model.state_dict(), file)
+    return model.eval(), file

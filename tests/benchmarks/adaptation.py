@@ -6,8 +6,10 @@ than a head-only study. They return logits less their log-sum, as (seeds, window
 """
 
 from copy import deepcopy
+from itertools import chain
 
 import numpy as np
+from scipy.special import log_softmax
 
 from bcipress.evaluation.models.deep.settings import Adapt
 from bcipress.evaluation.models.interface import FoldData
@@ -27,10 +29,10 @@ def warm_up():
     """Import what both sides need, including what PyTorch leaves until the first optimiser."""
     import torch
 
-    from bcipress.evaluation.models.deep import runtime, training
+    from bcipress.evaluation.models.deep import learners, runtime
 
     runtime.braindecode_models()
-    torch.optim.AdamW(training.first_head(1, 1, 0).parameters())
+    torch.optim.AdamW(learners.first_head(1, 1, 0).parameters())
 
 
 def plain(rule):
@@ -54,7 +56,7 @@ def ours(rule):
 
     def fit(train, test, seed):
         problem = FoldData(frozen[train], labels[None, train], frozen[test], 2, seed, CHANNELS, HZ)
-        return np.log(model.fit_predict(problem).scores[0])
+        return log_softmax(model.fit_predict(problem).scores[0], -1)
 
     return _each_fit(len(labels), fit)
 
@@ -92,7 +94,8 @@ def plain_fit(model, rule, channels, train, labels, test, seed, epochs=5, size=3
     import torch
     from torch import nn
 
-    from bcipress.evaluation.models.deep.training import ADAPTERS, batches, first_head
+    from bcipress.evaluation.models.deep.learners import ADAPTERS, first_head
+    from bcipress.evaluation.models.deep.training import epochs_of
 
     class Lora(nn.Module):
         """braindecode reads `qkv.weight` itself, so the adapter has to be a parametrisation of the weight."""
@@ -124,7 +127,7 @@ def plain_fit(model, rule, channels, train, labels, test, seed, epochs=5, size=3
         torch.tensor(test / 100).float(),
         torch.tensor(labels),
     )
-    for rows in batches(len(train), size, epochs, seed):
+    for rows in chain(*epochs_of(np.arange(len(train)), size, epochs, seed)):
         optimiser.zero_grad()
         nn.functional.cross_entropy(logits(train[rows]), labels[rows], weight).backward()
         optimiser.step()

@@ -10,21 +10,9 @@ from scipy.signal import resample_poly
 
 from bcipress.errors import InputError
 from benchmarks.adaptation import random_labram
-from deep_examples import encoder, planted
+from deep_examples import encoder, planted, saved
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("torch")]
-
-
-def saved(torch, model, file):
-    """Move norms, gains and biases off their defaults, so that skipping one would show."""
-    from safetensors.torch import save_file
-
-    with torch.no_grad():
-        for tensor in model.parameters():
-            if tensor.ndim == 1:
-                tensor += 0.1 * torch.randn_like(tensor)
-    save_file(model.state_dict(), file)
-    return model.eval(), file
 
 
 @pytest.fixture(scope="module")
@@ -57,12 +45,13 @@ def test_labram_is_the_mean_of_braindecodes_patch_tokens(torch, labram):
     feature = encoder(name="labram", weights=str(file))
 
     signals = torch.tensor(resample_poly(windows.signals[:, [0, 2, 3]], 4, 5, axis=-1) / 100).float()
-    tokens = model(signals.contiguous(), ch_names=["T7", "O2", "P8"], return_features=True)["features"]
+    tokens = model(signals.contiguous(), ch_names=["T3", "O2", "T6"], return_features=True)["features"]
     assert tokens.shape == (11, 6, 200)
     np.testing.assert_allclose(feature.extract(windows), tokens.mean(1).detach(), atol=1e-5)
 
     network = feature.network(windows.channels)
     assert (network.weights, network.channels_left_out) == ("pretrained", ["ECG"])
+    assert network.channel_mapping == {}
     assert network.weights_sha256 == hashlib.sha256(file.read_bytes()).hexdigest()
     assert network.pretraining_overlap == "not established"
 
@@ -76,7 +65,7 @@ def test_long_sequences_take_fused_attention_to_the_same_answer(torch):
 
 def test_eegpt_averages_two_patches_whatever_order_of_channels_was_saved(torch, eegpt):
     model, file = eegpt
-    windows, _ = planted(3, ("Cz", "TP9", "O1", "T3"), hz=500, seconds=0.5)
+    windows, _ = planted(3, ("Cz", "AF7", "O1", "T3"), hz=500, seconds=0.5)
     feature = encoder(name="eegpt", weights=str(file))
 
     signals = torch.tensor(resample_poly(windows.signals[:, [2, 3, 0]], 64, 125, axis=-1) / 1000).float()
@@ -85,7 +74,8 @@ def test_eegpt_averages_two_patches_whatever_order_of_channels_was_saved(torch, 
     np.testing.assert_allclose(feature.extract(windows), tokens.mean(1).flatten(1), atol=2e-5)
 
     network = feature.network(windows.channels)
-    assert (network.parameters, network.channels_left_out) == (25_287_168, ["TP9"])
+    assert (network.parameters, network.channels_left_out) == (25_287_168, ["AF7"])
+    assert network.channel_mapping == {"T3": "T7"}
 
 
 def test_threads_and_batches_do_not_change_features():
@@ -105,7 +95,7 @@ def test_threads_and_batches_do_not_change_features():
         ({"seconds": 1.5}, "whole patches of 1 s, and the trials have 1.5 s"),
         ({"seconds": 16}, "at most 15 s"),
         ({"channels": ("E1", "E2")}, "knows none of the channels E1, E2"),
-        ({"channels": ("T3", "Cz", "T7")}, "two of T3, T7 for one electrode"),
+        ({"channels": ("T3", "Cz", "EEG T3-REF")}, "two of T3, EEG T3-REF for one electrode"),
     ],
 )
 def test_signals_that_do_not_fit_are_refused(shape, message):

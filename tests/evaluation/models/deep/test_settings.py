@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from pydantic import TypeAdapter
 
 from bcipress import errors
 from bcipress.errors import InputError
+from bcipress.evaluation.signals.steps import Step
 from bcipress.evaluation.study.settings import Study
 from deep_examples import adapt, encoder
 
@@ -56,6 +58,8 @@ def test_without_the_extra_a_study_says_how_to_install_it(monkeypatch):
         ("head", {"weights": "rand"}, "'rand' is not 'random', a name on the Hugging Face Hub"),
         ("head", {"weights": "/home/me/weights"}, "a file that ends in"),
         ("head", {"hz": 250}, "sets its own options, hz"),
+        ("head", {"name": "BIOT", "divide_by": 10}, "sets its own hz and divide_by"),
+        ("all", {"patience": 5}, "with epochs = 5, patience = 5 could never stop"),
         ("head", {"rank": 8}, "belong to update = 'lora'"),
         ("lora", {"name": "eegnet"}, "works on labram and eegpt"),
         ("head", {"name": "eegnet", "weights": None}, "no pretrained weights of its own"),
@@ -89,3 +93,38 @@ def test_eegnet_from_scratch_is_no_random_control():
     assert "random" not in model.describe()
     assert not model.credits()["eegnet"].pretrained
     assert model.network(("C3",)) is None
+
+
+def test_braindecodes_spelling_of_a_listed_network_gets_its_rate_and_scale():
+    assert encoder(name="CBraMod").describe() == encoder(name="cbramod").describe()
+    assert "microvolts ÷ 100 at 200 Hz" in encoder(name="CBraMod").describe()
+
+
+def band(low, high):
+    return {"kind": "filter", "band": [low, high]}
+
+
+@pytest.mark.parametrize(
+    ("name", "steps", "expected"),
+    [
+        ("labram", [band(0.1, 75), {"kind": "notch", "hz": 50}, {"kind": "demean"}], []),
+        (
+            "labram",
+            [],
+            ["0.1–75 Hz; this study uses no band-pass filter.", "at 50 Hz; this study uses none."],
+        ),
+        ("labram", [band(0.1, 75), {"kind": "notch", "hz": 60}], ["at 50 Hz; this study uses one at 60 Hz."]),
+        ("labram", [band(1, 75), {"kind": "filter", "lowpass": 30}], ["uses a pass band of 1–30 Hz."]),
+        ("signaljepa", [band(0.5, 40), {"kind": "resample", "hz": 64}], ["resamples to 64 Hz"]),
+        ("signaljepa", [band(0.5, 40), {"kind": "scale"}], ["scale step changes the signals’ units"]),
+        ("eegpt", [{"kind": "average_reference"}], []),
+        ("eegpt", [{"kind": "filter", "highpass": 1}], ["a high-pass filter at 1 Hz.", "a common-average"]),
+        ("bendr", [{"kind": "average_reference"}], ["no common-average reference; this study applies one."]),
+    ],
+)
+def test_a_studys_steps_are_compared_with_the_pretraining(name, steps, expected):
+    said = encoder(name=name).architecture.pretraining.differences(
+        TypeAdapter(list[Step]).validate_python(steps)
+    )
+    for sentence, part in zip(said, expected, strict=True):
+        assert part in sentence

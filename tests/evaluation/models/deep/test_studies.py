@@ -10,6 +10,7 @@ import pytest
 
 import bcipress
 from bcipress.evaluation.models.deep.settings import Adapt
+from signal_files import write_edf
 from small_studies import REPOSITORY, read_study
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("torch")]
@@ -131,3 +132,45 @@ def test_the_manuals_own_network_runs_frozen_and_from_scratch(torch, tmp_path, m
     assert (frozen.encoder.name, frozen.encoder.weights) == ("Small ConvNet", "pretrained")
     assert scratch.trainable_parameters == (8 * 25 + 1) * 16 + 2 * 17
     assert "small-conv.safetensors" not in Path("data/releases/small.json").read_text(encoding="utf-8")
+
+
+def test_the_eegnet_recipe_finds_a_planted_rhythm_and_never_looks_at_a_test_label(tmp_path, monkeypatch):
+    study = read_study(STUDIES / "recipes" / "eegnet.toml")
+    study["dataset"]["simulated"] = True
+    study["arms"][0]["model"] |= {
+        "epochs": 12,
+        "patience": 2,
+        "batch_size": 8,
+        "learning_rate": 0.01,
+        "seeds": 0,
+    }
+    study["trials"]["keep"] = {"run": "04"}
+    channels, onsets = study["recordings"]["channels"], 1 + 4 * np.arange(10)
+    fit_predict, fits = Adapt.fit_predict, []
+    monkeypatch.setattr(Adapt, "fit_predict", lambda *given: fits.append(fit_predict(*given)) or fits[-1])
+
+    def run(folder, relabelled=None):
+        for person in range(5):
+            rng = np.random.default_rng(person)
+            signals, sides = rng.normal(0, 10, (len(channels), 160 * 42)), rng.permutation(10) % 2
+            for onset, side in zip(onsets, sides, strict=True):
+                wave = 40 * np.sin(2 * np.pi * 10 * np.arange(640) / 160)
+                signals[channels.index(["C4", "C3"][side]), 160 * onset : 160 * onset + 640] += wave
+            named = sides ^ (person == relabelled)
+            events = [(onset, 4, f"T{side + 1}") for onset, side in zip(onsets, named, strict=True)]
+            (path := folder / f"S00{person}" / f"S00{person}R04.edf").parent.mkdir(parents=True)
+            write_edf(
+                path, [(*each, 160) for each in zip(channels, signals, strict=True)], annotations=events
+            )
+        fits.clear()
+        return evaluated(study, folder, root=folder, jobs=1).arms[0], list(fits)
+
+    arm, before = run(tmp_path / "true")
+    assert arm.estimates["balanced_accuracy"].mean > 0.9
+    assert "early stopping" in arm.description
+
+    _, after = run(tmp_path / "relabelled", 0)
+    assert after[0].epochs == before[0].epochs
+    assert np.array_equal(after[0].scores, before[0].scores)
+    # In the other folds that person is the validation set.
+    assert after[1].epochs < before[1].epochs

@@ -16,8 +16,14 @@ RULES = ["head", "last_block", "lora"]
 
 
 @pytest.fixture(scope="module")
-def training(torch, need):
-    return need("bcipress.evaluation.models.deep.training")
+def learners(torch, need):
+    return need("bcipress.evaluation.models.deep.learners")
+
+
+def train(learner, model, problem):
+    from bcipress.evaluation.models.deep.training import Training
+
+    Training(model, problem, problem.labels[0]).train(learner, np.arange(len(problem.train)), model.epochs)
 
 
 @pytest.fixture(scope="module")
@@ -30,14 +36,14 @@ def fit(model, *given, **named):
 
 
 @pytest.mark.parametrize(("rule", "count"), [("head", 402), ("last_block", 482_882), ("lora", 38_802)])
-def test_only_the_published_number_of_parameters_is_trained(torch, training, rule, count):
+def test_only_the_published_number_of_parameters_is_trained(torch, learners, rule, count):
     model = adapt(rule, epochs=1, learning_rate=0.01)
     network, problem = model.loaded(), problem_for(model, *planted())
     frozen = deepcopy(network.transformer().state_dict())
-    learner = training.make_learner(model, network, problem)
+    learner = learners.make_learner(model, network, problem)
     before = deepcopy(learner.trainable())
 
-    training.train(learner, model, problem, problem.labels[0])
+    train(learner, model, problem)
 
     assert model.fit_predict(problem).trainable_parameters == count
     assert all(torch.equal(frozen[key], tensor) for key, tensor in network.transformer().state_dict().items())
@@ -58,21 +64,21 @@ def test_the_cached_path_equals_a_plain_loop_over_braindecodes_model(torch, brai
             braindecodes, rule, windows.channels, train, labels[6:], test, 0, epochs, 12, 1e-3, weight
         )
 
-    np.testing.assert_allclose(np.log(fitted.scores[0]), plain(2), atol=2e-5)
-    assert np.abs(np.log(fitted.scores[0]) - plain(0)).max() > 1e-2
+    np.testing.assert_allclose(np.log(fitted.probabilities[0]), plain(2), atol=2e-5)
+    assert np.abs(np.log(fitted.probabilities[0]) - plain(0)).max() > 1e-2
 
 
 def test_lora_starts_as_nothing_then_changes_the_output_and_equals_its_merged_weights(
-    torch, training, braindecodes
+    torch, learners, braindecodes
 ):
     model = adapt("lora", epochs=4, learning_rate=0.01)
     windows, labels = planted()
     problem = problem_for(model, windows, labels)
-    learner = training.make_learner(model, model.loaded(), problem)
+    learner = learners.make_learner(model, model.loaded(), problem)
     frozen = encoder(name="labram", weights="random", device="cpu").extract(windows)[:6]
 
     np.testing.assert_allclose(learner.encode(torch.tensor(problem.test)).detach(), frozen, atol=1e-5)
-    training.train(learner, model, problem, problem.labels[0])
+    train(learner, model, problem)
     adapted = learner.encode(torch.tensor(problem.test)).detach().numpy()
     assert np.abs(adapted - frozen).max() > 0.01
 
@@ -84,17 +90,17 @@ def test_lora_starts_as_nothing_then_changes_the_output_and_equals_its_merged_we
     np.testing.assert_allclose(adapted, tokens.mean(1), atol=1e-5)
 
 
-def test_arms_start_from_one_head_and_see_the_same_batches(training):
+def test_arms_start_from_one_head_and_see_the_same_batches(learners):
     def observed(rule, seed):
         model = adapt(rule, epochs=2, batch_size=6)
         problem = problem_for(model, *planted(), seed=seed)
-        learner = training.make_learner(model, model.loaded(), problem)
+        learner = learners.make_learner(model, model.loaded(), problem)
         head, seen = [tensor.tolist() for tensor in learner.head.parameters()], []
         row_of = {row.tobytes(): number for number, row in enumerate(problem.train)}
         learner.register_forward_pre_hook(
             lambda _, given: seen.append([row_of[row.tobytes()] for row in given[0].numpy()])
         )
-        training.train(learner, model, problem, problem.labels[0])
+        train(learner, model, problem)
         return head, seen
 
     head, seen = observed("head", 1)
@@ -121,13 +127,13 @@ def test_each_rule_learns_a_planted_effect_from_the_labels(name, rule, rate):
     assert reversed_labels < 0.1
 
 
-def test_eegpt_adapts_from_its_frozen_output(torch, training):
+def test_eegpt_adapts_from_its_frozen_output(torch, learners):
     windows, labels = planted(10, hz=256, seconds=0.5)
     frozen = encoder(name="eegpt", weights="random", device="cpu").extract(windows)[:6]
     for rule, count in [("last_block", 3_152_384 + 4098), ("lora", 8 * 4 * (512 + 1536) + 4098)]:
         model = adapt(rule, name="eegpt", epochs=1)
         problem = problem_for(model, windows, labels)
-        learner = training.make_learner(model, model.loaded(), problem)
+        learner = learners.make_learner(model, model.loaded(), problem)
         np.testing.assert_allclose(learner.encode(torch.tensor(problem.test)).detach(), frozen, atol=1e-5)
         assert model.fit_predict(problem).trainable_parameters == count
 

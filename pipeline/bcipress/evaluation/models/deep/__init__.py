@@ -1,4 +1,4 @@
 """Neural networks: frozen encoders as features, and adaptation as a model.
 
-`settings`, `catalogue` and `weights` import without PyTorch. The rest is imported when a study uses it.
+`settings` and what it imports load without PyTorch. The rest is imported when a study uses it.
 """

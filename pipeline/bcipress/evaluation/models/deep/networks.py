@@ -5,8 +5,8 @@ import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import Any, Literal
+from functools import cache, lru_cache
+from typing import Any, Literal, cast
 
 import numpy as np
 import torch
@@ -17,6 +17,8 @@ from bcipress.errors import InputError, some
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.names import channel_key
 from bcipress.evaluation.models.deep.catalogue import Architecture
+from bcipress.evaluation.models.deep.channels import ChannelMap, channel_info, match_channels, placed
+from bcipress.evaluation.models.deep.feature_reader import FeatureReader, returns_features
 from bcipress.evaluation.models.deep.runtime import (
     as_tensor,
     braindecode_models,
@@ -32,12 +34,22 @@ from bcipress.evaluation.signals.steps import resampled
 Stage = Literal["signals", "tokens", "last_block", "output"]
 """How far the frozen part reaches: nowhere, to the first block, to the last block, or to the end."""
 
-NEWER_NAMES = {"t3": "t7", "t4": "t8", "t5": "p7", "t6": "p8"}
 PIECE = 8
 """Trials that one CPU thread takes at a time."""
 GPU_PIECE = 32
-SHAPE = ("n_chans", "n_times", "sfreq", "n_outputs")
+SHAPE = ("n_chans", "n_times", "sfreq", "chs_info", "n_outputs")
 """braindecode's names for what a network may need to be told."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Of signals that were prepared for a network."""
+
+    channels: tuple[str, ...]
+    """The arm's, from which the inputs were made."""
+    inputs: int
+    samples: int
+    hz: float
 
 
 @dataclass(frozen=True)
@@ -53,14 +65,24 @@ class Network:
     def name(self) -> str:
         return self.architecture.method.name
 
+    @property
+    def is_braindecodes(self) -> bool:
+        module = self.architecture.module
+        return (module if isinstance(module, str) else module.name).startswith("braindecode.")
+
+    @property
+    def needs_shape(self) -> bool:
+        return any(map(self.asks_for, SHAPE))
+
     def check(self) -> None:
         """Find the mistakes that can be found without a recording."""
         choose_device(self.device)
+        placed((), self.architecture.montage)
         self.parameters()
 
     def maker(self) -> Callable[..., Any]:
         module = self.architecture.module
-        if (module if isinstance(module, str) else module.name).startswith("braindecode."):
+        if self.is_braindecodes:
             braindecode_models()
         maker = pkgutil.resolve_name(module) if isinstance(module, str) else module.load()
         if isinstance(maker, nn.Module) or not callable(maker):
@@ -72,31 +94,46 @@ class Network:
             arguments = inspect.signature(self.maker()).parameters
         return argument in arguments and argument not in self.architecture.options
 
-    def build(self, seed: int = 0, **shape: float) -> nn.Module:
-        """Make a new module. It is told what of `shape` it asks for."""
+    def build(self, seed: int = 0, shape: Shape | None = None, outputs: int | None = None) -> nn.Module:
+        """Make a new module, which is told what it asks for. Without `outputs`, it gives features."""
+        told = self._described(shape) if shape else {}
+        if outputs or self.is_braindecodes:
+            # braindecode's classes need a size even for an output layer that is then removed.
+            told["n_outputs"] = outputs or 2
         with seeded(seed), self.blamed("could not be made"):
-            told = {name: value for name, value in shape.items() if self.asks_for(name)}
+            told = {name: value for name, value in told.items() if self.asks_for(name)}
             module = self.maker()(**told, **self.architecture.options)
         if not isinstance(module, nn.Module):
             raise InputError(
                 f"{self.name} gave a {type(module).__name__}, and should give a torch.nn.Module."
             )
+        if not outputs and (returns_features(module) or self.is_braindecodes):
+            module = FeatureReader(self.name, module, self.architecture.unused)
         if any(isinstance(tensor, nn.UninitializedParameter) for tensor in module.parameters()):
             raise InputError(
                 f"{self.name} has lazy layers. Size them from arguments named n_chans and n_times."
             )
         if not self.weights.is_random:
             state = self.weights.read()
-            if isinstance(module, Transformer):
+            if isinstance(module, Transformer | FeatureReader):
                 self.weights.fill(module.body, module.take(state))
             else:
                 self.weights.fill(module, state)
-        return module.to(choose_device(self.device)).eval()
+        return cast(nn.Module, module).to(choose_device(self.device)).eval()
 
-    def frozen(self, **shape: float) -> nn.Module:
+    def _described(self, shape: Shape) -> dict[str, Any]:
+        """Describe prepared signals in braindecode's terms."""
+        told: dict[str, Any] = {"n_chans": shape.inputs, "n_times": shape.samples, "sfreq": shape.hz}
+        if self.architecture.layout == "some" and self.asks_for("chs_info"):
+            told["chs_info"] = channel_info(
+                [*self.channel_map(shape.channels).inputs], self.architecture.montage
+            )
+        return told
+
+    def frozen(self, shape: Shape | None = None) -> nn.Module:
         """Return the one copy that all of a process's threads share, and that none may change."""
         with seeded(0):
-            return _frozen(self, **shape)
+            return _frozen(self, shape if self.needs_shape else None)
 
     def transformer(self) -> Transformer:
         module = self.frozen()
@@ -104,57 +141,57 @@ class Network:
         return module
 
     def parameters(self) -> int | None:
-        """Count them, unless that depends on the trials' shape."""
-        if any(map(self.asks_for, SHAPE)):
-            return None
-        return sum(parameter.numel() for parameter in self.frozen().parameters())
+        """Count them, unless that may depend on the trials' shape."""
+        if not self.needs_shape:
+            return _count(self.frozen())
+        return _listed_size(self) if self.architecture.pretraining else None
 
-    def places(self, channels: Sequence[str]) -> dict[str, int]:
-        """Return each channel that the network takes, with the row of its embedding."""
-        if not self.architecture.blocks:
-            return {name: row for row, name in enumerate(channels)}
-        known = self.transformer().known
-        rows = {channel_key(name): row for row, name in enumerate(known)}
-        keys = {name: NEWER_NAMES.get(channel_key(name), channel_key(name)) for name in channels}
-        taken = {name: rows[key] for name, key in keys.items() if key in rows}
-        if not taken:
-            raise InputError(
-                f"{self.name} knows none of the channels {some(channels)}. "
-                f"It takes names such as {some(known)}."
-            )
-        if twins := [name for name, row in taken.items() if list(taken.values()).count(row) > 1]:
-            raise InputError(
-                f"{self.name} would take two of {some(twins)} for one electrode. "
-                "Leave one out of the arm's channels."
-            )
-        return taken
+    def known_channels(self) -> Sequence[str]:
+        if ":" not in (listed := self.architecture.channels):
+            return listed.split()
+        braindecode_models()
+        return pkgutil.resolve_name(listed)  # type: ignore[no-any-return]
 
-    def rows(self, channels: Sequence[str]) -> Tensor:
-        return torch.tensor(list(self.places(channels).values()), device=choose_device(self.device))
+    def channel_map(self, channels: tuple[str, ...]) -> ChannelMap:
+        return match_channels(self.name, channels, self.known_channels(), self.architecture.layout)
 
-    def shape(self, signals: Floats, hz: float) -> dict[str, float]:
-        """Describe prepared signals that were recorded at `hz`."""
-        return {"n_chans": signals.shape[1], "n_times": signals.shape[2], "sfreq": self.architecture.hz or hz}
+    def rows(self, channels: tuple[str, ...]) -> Tensor:
+        """Return the row of each input in a `Transformer`'s table of channels."""
+        table = [channel_key(name) for name in self.transformer().known]
+        rows = [table.index(channel_key(name)) for name in self.channel_map(channels).inputs]
+        return torch.tensor(rows, device=choose_device(self.device))
+
+    def shape(self, signals: Floats, channels: tuple[str, ...], hz: float) -> Shape:
+        """Describe prepared signals that were recorded with these channels and rate."""
+        return Shape(channels, signals.shape[1], signals.shape[2], self.architecture.hz or hz)
 
     def prepared(self, windows: Windows) -> Floats:
         """Return the channels that the network takes, at its rate and in its units."""
-        taken = [windows.channels.index(name) for name in self.places(windows.channels)]
-        windows = replace(windows, signals=windows.signals[:, taken])
-        windows = resampled(windows, self.architecture.hz or windows.hz)
+        architecture = self.architecture
+        windows = replace(windows, signals=self.channel_map(windows.channels).apply(windows.signals))
+        windows = resampled(windows, architecture.hz or windows.hz)
         samples = windows.signals.shape[-1]
-        if self.architecture.blocks and samples % (patch := self.transformer().patch):
+        if samples % architecture.patch:
             raise InputError(
-                f"{self.name} takes whole patches of {patch / windows.hz:g} s, and the trials have "
-                f"{samples / windows.hz:.4g} s. Change their window, or add a crop to the arm's steps."
+                f"{self.name} takes whole patches of {architecture.patch / windows.hz:g} s, and the trials "
+                f"have {samples / windows.hz:.4g} s. Change their window, or add a crop to the arm's steps."
             )
-        return (windows.signals / self.architecture.divide_by).astype(np.float32)
+        if samples < architecture.shortest:
+            raise InputError(
+                f"{self.name} needs at least {architecture.shortest / windows.hz:g} s, and the trials have "
+                f"{samples / windows.hz:.4g} s. Make their window longer."
+            )
+        signals = windows.signals / architecture.divide_by
+        return (architecture.rescale[0](signals) if architecture.rescale else signals).astype(np.float32)
 
     def run_to(self, stage: Stage, windows: Windows) -> Floats:
         signals = self.prepared(windows)
         if stage == "signals":
             return signals
         if not self.architecture.blocks:
-            return self.applied(self.checked(self.frozen(**self.shape(signals, windows.hz))), signals)
+            with self.naming_unplaced(windows.channels):
+                module = self.frozen(self.shape(signals, windows.channels, windows.hz))
+                return self.applied(self.checked(module), signals)
         net, rows = self.transformer(), self.rows(windows.channels)
         steps: dict[Stage, Callable[[Tensor], Tensor]] = {
             "tokens": lambda batch: net.embed(batch, rows),
@@ -200,6 +237,21 @@ class Network:
         except Exception as error:
             raise InputError(f"{self.name} {what}: {type(error).__name__}: {error}") from error
 
+    @contextmanager
+    def naming_unplaced(self, channels: tuple[str, ...]) -> Iterator[None]:
+        """Add a likely cause to a failure. Most networks ask for positions, and few use them."""
+        try:
+            yield
+        except InputError as error:
+            known = placed(channels, montage := self.architecture.montage)
+            unplaced = [name for name in channels if name not in known]
+            if self.architecture.pretraining or not unplaced or not self.asks_for("chs_info"):
+                raise
+            raise InputError(
+                f"{error} It may need the positions of {some(unplaced)}, which the montage {montage} lacks. "
+                "Name another of MNE's as montage, or leave these channels out."
+            ) from error
+
 
 def piece_size(device: torch.device) -> int:
     return PIECE if device.type == "cpu" else GPU_PIECE
@@ -209,6 +261,24 @@ def in_pieces(rows: NDArray[Any], size: int) -> list[NDArray[Any]]:
     return np.split(rows, range(size, len(rows), size))
 
 
+def _count(module: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in module.parameters())
+
+
 @lru_cache(maxsize=4)
-def _frozen(network: Network, **shape: float) -> nn.Module:
-    return network.build(0, **shape).requires_grad_(False)
+def _frozen(network: Network, shape: Shape | None) -> nn.Module:
+    module = network.build(0, shape).requires_grad_(False)
+    if shape and isinstance(module, FeatureReader):
+        # SignalJEPA fills a table on its first call, which threads must not do at once.
+        network.checked(module)(
+            torch.ones(1, shape.inputs, shape.samples, device=choose_device(network.device))
+        )
+    return module
+
+
+@cache
+def _listed_size(network: Network) -> int:
+    """A listed encoder has one size for any trials. Making it also tries its weights."""
+    channels, hz = tuple(network.known_channels()) or ("Cz",), network.architecture.hz or 1
+    signals = network.prepared(Windows(np.ones((1, len(channels), round(4 * hz))), hz, channels))
+    return _count(network.build(0, network.shape(signals, channels, hz)))

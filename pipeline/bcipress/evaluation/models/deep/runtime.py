@@ -86,6 +86,8 @@ def as_tensor(values: Floats, device: torch.device) -> torch.Tensor:
 
 @cache
 def braindecode_models() -> ModuleType:
+    # BIOT was pretrained with no window function, so PyTorch's advice to add one would mislead.
+    warnings.filterwarnings("ignore", "A window was not provided", UserWarning)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Montage name", FutureWarning)
         try:

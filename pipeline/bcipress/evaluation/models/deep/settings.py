@@ -1,22 +1,25 @@
 """The study file's `kind = "encoder"` features and `kind = "adapt"` models."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from bcipress.errors import require_extra, suggest
+from bcipress.errors import require_extra
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.component import Component
 from bcipress.evaluation.core.setting_types import OneOrMore, Positive
-from bcipress.evaluation.models.deep.catalogue import NETWORKS, Architecture
+from bcipress.evaluation.models.deep.catalogue import NETWORKS, Architecture, architecture_named
 from bcipress.evaluation.models.deep.weights import RANDOM, Weights, WeightsSource
 from bcipress.evaluation.models.interface import Fitted, FoldData, Model
 from bcipress.evaluation.runtime.user_code import ImportPath
 from bcipress.evaluation.signals.features import SignalFeature
 from bcipress.evaluation.signals.recording import Windows
+from bcipress.prose import counted, series
 from bcipress.release.fields import Text
 from bcipress.release.model import Encoder, Method
+from bcipress.settings import Settings
 
 if TYPE_CHECKING:
     from bcipress.evaluation.models.deep.networks import Network, Stage
@@ -32,22 +35,28 @@ STAGES: dict[str, "Stage"] = {
 
 class _NetworkSettings(Component):
     name: Text | None = None
-    """A key of `NETWORKS`; or beside `module`, what pages call it."""
+    """A key of `NETWORKS` or a class of braindecode's; or beside `module`, what pages call it."""
     module: ImportPath | None = None
     options: dict[str, Any] = {}
     hz: Positive | None = None
     divide_by: Positive | None = None
+    montage: Text | None = None
     weights: WeightsSource | None = None
     pretraining_overlap: Text = "not established"
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
 
     @model_validator(mode="after")
     def _network_is_clear(self) -> Self:
-        if not self.module and self.name not in NETWORKS:
-            wrong = f"unknown network {self.name!r}." if self.name else "the key 'name' is missing."
-            raise ValueError(f"{wrong} {suggest(self.name or '', NETWORKS)} For your own, give its module.")
         if self.architecture.blocks and (self.options or self.hz or self.divide_by):
             raise ValueError(f"{self.name} sets its own options, hz and divide_by. Leave them out.")
+        if self.architecture.pretraining and (self.hz or self.divide_by):
+            raise ValueError(f"{self.name} sets its own hz and divide_by. Leave them out.")
+        unlisted = not self.module and self.method_id not in NETWORKS
+        if unlisted and not self.source.is_random and not (self.hz and self.divide_by):
+            raise ValueError(
+                f"bcipress does not know what signals these {self.name} weights were trained on. Give their "
+                "rate as hz, and as divide_by the microvolts in one unit of their input."
+            )
         if not (self.weights or self.architecture.hub or self.trains_all):
             raise ValueError(
                 f"{self.architecture.method.name} has no pretrained weights of its own. Give weights, or "
@@ -64,13 +73,20 @@ class _NetworkSettings(Component):
         if self.module:
             listed = Architecture(Method(name=self.name or self.module.name), self.module)
         else:
-            listed = NETWORKS[self.name or ""]
+            listed = architecture_named(self.name or "")
         return replace(
             listed,
             options={**listed.options, **self.options},
             hz=self.hz or listed.hz,
             divide_by=self.divide_by or listed.divide_by,
+            montage=self.montage or listed.montage,
         )
+
+    @property
+    def method_id(self) -> str:
+        if self.module:
+            return self.module.name.replace(":", "-").replace(".", "-").strip("_")
+        return (self.name or "").casefold()
 
     @property
     def source(self) -> Weights:
@@ -84,12 +100,19 @@ class _NetworkSettings(Component):
     def loaded(self) -> "Network":
         for needed in ("torch", "braindecode", "safetensors", "huggingface_hub"):
             require_extra(needed, "deep", f"A study with {self.architecture.method.name}")
-        code = self.module.fingerprint() if self.module else self.name
-        identity = f"{code} {sorted(self.options.items())} {self.hz} {self.divide_by} {self.source.sha256()}"
+        code = self.module.fingerprint() if self.module else self.method_id
+        given = (
+            code,
+            sorted(self.options.items()),
+            self.hz,
+            self.divide_by,
+            self.montage,
+            self.source.sha256(),
+        )
 
         from bcipress.evaluation.models.deep.networks import Network
 
-        return Network(identity, self.device, self.architecture, self.source)
+        return Network(repr(given), self.device, self.architecture, self.source)
 
     def fingerprint_to(self, stage: "Stage") -> str:
         network = self.loaded()
@@ -102,28 +125,36 @@ class _NetworkSettings(Component):
         rate = f" at {architecture.hz:g} Hz" if architecture.hz else ""
         scale = f" ÷ {architecture.divide_by:,g}" if architecture.divide_by != 1 else ""
         start = "" if self.is_ordinary else f"{weights} weights; "
-        return f"{architecture.method.name} ({start}microvolts{scale}{rate})"
+        units = f"{architecture.rescale[1]}," if architecture.rescale else f"microvolts{scale}"
+        # A user's own options may hold anything, such as a path.
+        options = "" if self.module else "".join(f"; {key} = {value}" for key, value in self.options.items())
+        montage = f"; positions from MNE’s {self.montage}" if self.montage else ""
+        return f"{architecture.method.name} ({start}{units}{rate}{options}{montage})"
 
     def credits(self) -> dict[str, Method]:
-        method = self.architecture.method
-        method_id = (
-            self.module.name.replace(":", "-").replace(".", "-").strip("_") if self.module else self.name
-        )
+        method, method_id = self.architecture.method, self.method_id
         if self.is_ordinary or not self.source.is_random:
-            return {str(method_id): method.model_copy(update={"pretrained": not self.source.is_random})}
+            return {method_id: method.model_copy(update={"pretrained": not self.source.is_random})}
         return {f"{method_id}-random": method.model_copy(update={"name": f"{method.name}, random weights"})}
 
-    def network(self, channels: tuple[str, ...]) -> Encoder | None:
+    def network(self, channels: tuple[str, ...], steps: Sequence[Settings] = ()) -> Encoder | None:
         if self.is_ordinary:
             return None
         network = self.loaded()
-        taken = network.places(channels)
+        taken, pretraining = network.channel_map(channels), self.architecture.pretraining
+        differences = (
+            list(pretraining.differences(steps)) if pretraining and not self.source.is_random else []
+        )
+        if taken.absent:
+            differences.append(f"It is given zeros for {series(taken.absent)}, which this arm lacks.")
         return Encoder(
             name=network.name,
             weights="random" if self.source.is_random else "pretrained",
             weights_sha256=self.source.sha256(),
             parameters=network.parameters(),
-            channels_left_out=[name for name in channels if name not in taken],
+            channels_left_out=taken.left_out,
+            channel_mapping=taken.renamed,
+            pretraining_differences=differences,
             pretraining_overlap=None if self.source.is_random else self.pretraining_overlap,
         )
 
@@ -153,6 +184,8 @@ class Adapt(_NetworkSettings, Model):
     rank: int = Field(default=RANK, ge=1, le=512)
     alpha: Positive = ALPHA
     epochs: int = Field(default=5, ge=1)
+    patience: int | None = Field(default=None, ge=1)
+    calibration_epochs: int = Field(default=5, ge=1)
     batch_size: int = Field(default=32, ge=1)
     learning_rate: Positive = 1e-4
     weight_decay: float = Field(default=0.01, ge=0)
@@ -168,6 +201,11 @@ class Adapt(_NetworkSettings, Model):
             )
         if self.update != "lora" and (self.rank, self.alpha) != (RANK, ALPHA):
             raise ValueError("rank and alpha belong to update = 'lora'.")
+        if self.patience and self.patience >= self.epochs:
+            raise ValueError(
+                f"with epochs = {self.epochs}, patience = {self.patience} could never stop the training. "
+                "Raise epochs, which is the most that may be run."
+            )
         return self
 
     @property
@@ -205,13 +243,24 @@ class Adapt(_NetworkSettings, Model):
             "all": f"the whole of {network}",
         }[self.update]
         how = "trained from scratch" if self.trains_all and self.source.is_random else "trained"
+        length, kept = counted(self.epochs, "epoch"), " and scored after the last"
+        if self.patience:
+            length = f"up to {length}"
+            kept = (
+                ", with early stopping: one inner fold of the training data is held out for validation, "
+                f"training stops after {counted(self.patience, 'epoch')} without a lower validation loss, "
+                "and the best epoch’s weights are used"
+            )
         return (
-            f"{trained}, {how} for {self.epochs} epoch{'s' * (self.epochs > 1)} with AdamW (learning rate "
+            f"{trained}, {how} for {length} with AdamW (learning rate "
             f"{self.learning_rate:g}, weight decay {self.weight_decay:g}, batches of {self.batch_size}"
-            f"{', balanced class weights' * self.balanced}) and scored after the last"
+            f"{', balanced class weights' * self.balanced}){kept}"
             + "; its training time leaves out the one pass through the frozen part"
             * (not self.trains_all)
         )
+
+    def describe_calibration(self) -> str:
+        return f"the trained network is fine-tuned on them for {counted(self.calibration_epochs, 'epoch')}"
 
 
 class FrozenPart(SignalFeature):

@@ -1,173 +1,211 @@
-"""Adapting a network to one fold: what each rule trains, and the one loop that trains it."""
+"""Adapting a network to one fold: training with early stopping, then fine-tuning on calibration trials."""
 
-import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
-from copy import deepcopy
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from scipy.special import softmax
+from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats, Ints, Labels
-from bcipress.evaluation.models.deep.blocks import LowRank
-from bcipress.evaluation.models.deep.networks import Network, in_pieces, piece_size
+from bcipress.evaluation.models.deep.learners import BATCHES, Learner, make_learner
+from bcipress.evaluation.models.deep.networks import in_pieces, piece_size
 from bcipress.evaluation.models.deep.runtime import as_tensor, choose_device, cores, device_name, seeded
-from bcipress.evaluation.models.deep.transformers import Transformer
 from bcipress.evaluation.models.interface import Fitted, FoldData
+from bcipress.evaluation.runtime.cache import key_of
 
 if TYPE_CHECKING:
     from bcipress.evaluation.models.deep.settings import Adapt
 
-# Each has its own stream of a seed's numbers, so that no rule's draws move another's.
-HEAD, BATCHES, ADAPTERS = range(3)
+State = dict[str, Tensor]
+KEPT_BYTES = 500_000_000
+"""Of the networks that a process keeps for further calibration budgets."""
 
-
-class Learner(nn.Module):
-    """Goes from the frozen part's output to predictions. Its parameters are those that are trained."""
-
-    def __init__(self, encode: Callable[[Tensor], Tensor], *trained: nn.Module) -> None:
-        super().__init__()
-        self.encode = encode
-        self.trained = nn.ModuleList(trained)
-        self.head: nn.Module = nn.Identity()
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self.head(self.encode(inputs))  # type: ignore[no-any-return]
-
-    def trainable(self) -> list[nn.Parameter]:
-        return [tensor for tensor in self.parameters() if tensor.requires_grad]
+_first_stages: dict[str, tuple[State, int]] = {}
 
 
 def fit_predict(recipe: "Adapt", fold: FoldData) -> Fitted:
     if recipe.balanced and not fold.classes:
         raise InputError("balanced weighs classes, and these targets are continuous. Leave it out.")
-    network = recipe.loaded()
-    values, seconds = [], []
-    for labels in fold.labels:
-        with seeded(fold.seed) if recipe.is_opaque else nullcontext():
-            learner = make_learner(recipe, network, fold)
-            seconds.append(train(learner, recipe, fold, labels))
-            values.append(_in_users_terms(network.applied(learner.eval(), fold.test), fold, labels))
+    outcomes = [Training(recipe, fold, labels).run() for labels in fold.labels]
+    values = np.stack([each.values for each in outcomes])
     return replace(
-        Fitted.from_values(np.stack(values), fold),
-        trainable_parameters=sum(tensor.numel() for tensor in learner.trainable()),
-        seconds=seconds[0],
+        Fitted.from_values(values, fold),
+        probabilities=softmax(values, axis=-1) if fold.classes else None,
+        trainable_parameters=outcomes[0].parameters,
+        seconds=outcomes[0].seconds,
+        epochs=outcomes[0].epoch if recipe.patience else None,
         device=device_name(choose_device(recipe.device)),
     )
 
 
-def make_learner(recipe: "Adapt", network: Network, fold: FoldData) -> Learner:
-    device = choose_device(recipe.device)
-    outputs = fold.classes or fold.labels.shape[-1]
-    match recipe.update:
-        case "head":
-            learner = Learner(lambda features: features)
-        case "last_block":
-            net = network.transformer()
-            block = deepcopy(net.body.blocks[-1]).requires_grad_()
-            learner = Learner(lambda tokens: net.finish(tokens, [block]), block)
-        case "lora":
-            net = network.transformer()
-            updates = adapters(net, recipe.rank, recipe.alpha, fold.seed)
-            learner = Learner(lambda tokens: net.finish(tokens, net.body.blocks, updates), *updates)
-        case "all" if network.architecture.blocks:
-            whole, rows = network.build(fold.seed), network.rows(fold.channels)
-            learner = Learner(lambda signals: whole(signals, rows), whole)
-        case "all":
-            shape = network.shape(fold.train, fold.hz)
-            own_head = {"n_outputs": outputs} if network.asks_for("n_outputs") else {}
-            whole = network.build(fold.seed, **shape, **own_head)
-            learner = Learner(network.checked(whole), whole)
-    width = network.applied(learner.to(device), fold.train[:1]).shape[1]
-    if not (recipe.update == "all" and network.asks_for("n_outputs") and width == outputs):
-        learner.head = first_head(width, outputs, fold.seed).to(device)
-    return learner
-
-
-def first_head(width: int, outputs: int, seed: int) -> nn.Linear:
-    # Made without values, since its own would come from the global generator.
-    head = nn.Linear(width, outputs, device="meta")
-    rng = np.random.default_rng([seed, HEAD])
-    head.weight = nn.Parameter(_uniform(rng, width, (outputs, width)))
-    head.bias = nn.Parameter(_uniform(rng, width, (outputs,)))
-    return head
-
-
-def adapters(net: Transformer, rank: int, alpha: float, seed: int) -> list[LowRank]:
-    rng = np.random.default_rng([seed, ADAPTERS])
-    shapes = [block.attn.qkv.weight.shape for block in net.body.blocks]
-    return [LowRank(_uniform(rng, width, (rank, width)), outputs, alpha) for outputs, width in shapes]
-
-
-def _uniform(rng: np.random.Generator, inputs: int, shape: tuple[int, ...]) -> Tensor:
-    """PyTorch's default for a linear layer."""
-    return torch.tensor(rng.uniform(-1, 1, shape) / math.sqrt(inputs), dtype=torch.float32)
-
-
-def batches(trials: int, size: int, epochs: int, seed: int) -> Iterator[Ints]:
-    """Yield the rows of each step. They depend on nothing that differs between matched arms."""
+def epochs_of(rows: Ints, size: int, epochs: int, seed: int) -> Iterator[list[Ints]]:
+    """Yield each epoch's batches. They depend on nothing that differs between matched arms."""
     rng = np.random.default_rng([seed, BATCHES])
     for _ in range(epochs):
-        yield from in_pieces(rng.permutation(trials), size)
+        yield in_pieces(rows[rng.permutation(len(rows))], size)
 
 
-def train(learner: Learner, recipe: "Adapt", fold: FoldData, labels: Labels) -> float:
-    """Train in place, and return the seconds that it took."""
-    device = choose_device(recipe.device)
-    loss = _loss(fold, labels, device)
-    weights = 1 / np.bincount(labels)[labels] if recipe.balanced else np.ones(len(labels))
-    trained = learner.train().trainable()
-    optimiser = torch.optim.AdamW(
-        trained, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=device.type != "mps"
-    )
-    # A head's step is too small to share out, and another network may normalise over its batch.
-    piece = recipe.batch_size if recipe.update == "head" or recipe.is_opaque else piece_size(device)
+@dataclass(frozen=True)
+class Outcome:
+    values: Floats
+    """For each test trial: logits, or targets in their own units."""
+    epoch: int
+    """The one whose weights were kept, before any calibration."""
+    parameters: int
+    seconds: float
 
-    def gradients(batch: Ints, rows: Ints) -> tuple[Tensor | None, ...]:
-        losses = loss(learner(as_tensor(fold.train[rows], device)), rows)
-        share = as_tensor(weights[rows] / weights[batch].sum(), device)
-        return torch.autograd.grad(losses @ share, trained, allow_unused=True)
 
-    with cores(device) as spread:
+class Training:
+    """One network, for one fold and one set of labels."""
+
+    def __init__(self, recipe: "Adapt", fold: FoldData, labels: Labels) -> None:
+        self.recipe, self.fold, self.labels = recipe, fold, labels
+        self.network, self.device = recipe.loaded(), choose_device(recipe.device)
+        self.seconds = 0.0
+        # Where calibration trials are all that there is, they are simply the training trials.
+        rows = np.arange(len(labels))
+        self.others, self.calibration = np.split(rows, [len(rows) - fold.calibration or len(rows)])
+        if fold.classes:
+            self.targets = torch.tensor(labels.astype(np.int64), device=self.device)
+        else:
+            # A few small steps cannot reach targets in arbitrary units, so they are standardised.
+            self.centre, spread = labels[self.others].mean(axis=0), labels[self.others].std(axis=0)
+            self.spread = np.where(spread > 0, spread, 1)
+            self.targets = as_tensor((labels - self.centre) / self.spread, self.device)
+
+    def run(self) -> Outcome:
+        if len(self.calibration):
+            state, epoch = self._shared_first_stage()
+            with self._learner() as learner:
+                learner.load_state_dict(state)
+                self.train(learner, self.calibration, self.recipe.calibration_epochs)
+        else:
+            learner, epoch = self._first_stage()
+        with self._own_generator():
+            values = self.network.applied(learner.eval(), self.fold.test).astype(float)
+        values = values if self.fold.classes else values * self.spread + self.centre
+        return Outcome(values, epoch, sum(tensor.numel() for tensor in learner.trainable()), self.seconds)
+
+    def train(self, learner: Learner, rows: Ints, epochs: int, validation: Ints | None = None) -> int:
+        """Train in place, and return the epoch whose weights it is left with."""
+        recipe, trained, weights = self.recipe, learner.trainable(), self._weights(rows)
+        optimiser = torch.optim.AdamW(
+            trained, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=self.device.type != "mps"
+        )
+        # A head's step is too small to share out, and another network may normalise over its batch.
+        piece = recipe.batch_size if recipe.update == "head" or recipe.is_opaque else piece_size(self.device)
+
+        def loss(weights: Floats, among: Ints, rows: Ints) -> Tensor:
+            """Return these rows' part of the weighted mean loss `among` more."""
+            output, targets = learner(as_tensor(self.fold.train[rows], self.device)), self.targets[rows]
+            if self.fold.classes:
+                losses = cross_entropy(output, targets, reduction="none")
+            else:
+                losses = (output - targets).square().mean(1)
+            return losses @ as_tensor(weights[rows] / weights[among].sum(), self.device)
+
+        def gradients(batch: Ints, rows: Ints) -> tuple[Tensor | None, ...]:
+            return torch.autograd.grad(loss(weights, batch, rows), trained, allow_unused=True)
+
+        lowest, best_epoch, best = np.inf, 0, None
+        with cores(self.device) as spread, self._timed():
+            for epoch, batches in enumerate(epochs_of(rows, recipe.batch_size, epochs, self.fold.seed), 1):
+                learner.train()
+                for batch in batches:
+                    optimiser.zero_grad()
+                    for parts in spread(partial(gradients, batch), in_pieces(batch, piece)):
+                        _add_gradients(trained, parts)
+                    optimiser.step()
+                if validation is None:
+                    continue
+                learner.eval()
+                part_of_loss = torch.no_grad()(partial(loss, self._weights(validation), validation))
+                if (reached := sum(map(float, spread(part_of_loss, in_pieces(validation, piece))))) < lowest:
+                    lowest, best_epoch, best = reached, epoch, _state_of(learner)
+                elif epoch - best_epoch == recipe.patience:
+                    break
+        if best is None:
+            return epochs
+        learner.load_state_dict(best)
+        return best_epoch
+
+    def _first_stage(self) -> tuple[Learner, int]:
+        rows, validation = self._split()
+        with self._learner() as learner:
+            return learner, self.train(learner, rows, self.recipe.epochs, validation)
+
+    def _shared_first_stage(self) -> tuple[State, int]:
+        """Every budget of every person in a fold starts from one network, so it is trained once."""
+        fold, others = self.fold, len(self.others)
+        recipe = self.recipe.model_copy(update={"calibration_epochs": 1}).fingerprint()
+        given = fold.train[:others], self.labels[:others], fold.classes, fold.seed, fold.channels, fold.hz
+        key = key_of(recipe, *given, *self._split())
+        if (stage := _first_stages.pop(key, None)) is None:
+            learner, epoch = self._first_stage()
+            stage = _state_of(learner), epoch
+        _first_stages[key] = stage
+        while sum(each.nbytes for state, _ in _first_stages.values() for each in state.values()) > KEPT_BYTES:
+            del _first_stages[next(iter(_first_stages))]
+        return stage
+
+    def _split(self) -> tuple[Ints, Ints | None]:
+        """Return the first stage's training rows, and those that it stops on."""
+        if not self.recipe.patience:
+            return self.others, None
+        if self.fold.calibration == len(self.labels):
+            raise InputError(
+                "patience needs training trials besides the calibration trials. Leave it out of this arm."
+            )
+        people = np.unique(self.fold.train_owners.person[self.others], return_inverse=True)[1]
+        if not people.any():
+            raise InputError("patience needs at least two training people. Leave it out of this arm.")
+        return self.others[people % 5 != 0], self.others[people % 5 == 0]
+
+    def _weights(self, rows: Ints) -> Floats:
+        """Return one for every training row, balanced among `rows`."""
+        weights = np.ones(len(self.labels))
+        if self.recipe.balanced:
+            weights[rows] = 1 / np.bincount(self.labels[rows])[self.labels[rows]]
+        return weights
+
+    @contextmanager
+    def _learner(self) -> Iterator[Learner]:
+        """Each stage starts from the seed, so that a reused first stage changes nothing in the second."""
+        with self._own_generator():
+            with self.network.naming_unplaced(self.fold.channels):
+                learner = make_learner(self.recipe, self.network, self.fold)
+            yield learner
+
+    @contextmanager
+    def _own_generator(self) -> Iterator[None]:
+        with seeded(self.fold.seed) if self.recipe.is_opaque else nullcontext():
+            yield
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
         started = time.perf_counter()
-        for batch in batches(len(labels), recipe.batch_size, recipe.epochs, fold.seed):
-            optimiser.zero_grad()
-            for parts in spread(partial(gradients, batch), in_pieces(batch, piece)):
-                for tensor, part in zip(trained, parts, strict=True):
-                    if part is not None:
-                        tensor.grad = part.contiguous() if tensor.grad is None else tensor.grad + part
-            optimiser.step()
-        if device.type != "cpu":
+        yield
+        if self.device.type != "cpu":
             torch.accelerator.synchronize()
-        return time.perf_counter() - started
+        self.seconds += time.perf_counter() - started
 
 
-def _loss(fold: FoldData, labels: Labels, device: torch.device) -> Callable[[Tensor, Ints], Tensor]:
-    """Return a function from some rows' outputs to each one's loss."""
-    if fold.classes:
-        classes = torch.tensor(labels.astype(np.int64), device=device)
-        return lambda output, rows: cross_entropy(output, classes[rows], reduction="none")
-    centre, spread = _scale(labels)
-    targets = as_tensor((labels - centre) / spread, device)
-    return lambda output, rows: (output - targets[rows]).square().mean(1)
+def _add_gradients(trained: list[torch.nn.Parameter], parts: tuple[Tensor | None, ...]) -> None:
+    for tensor, part in zip(trained, parts, strict=True):
+        if part is not None:
+            # The fused optimiser takes a gradient to be laid out in memory as its parameter is.
+            tensor.grad = (
+                torch.empty_like(tensor).copy_(part) if tensor.grad is None else tensor.grad.add_(part)
+            )
 
 
-def _scale(targets: Floats) -> tuple[Floats, Floats]:
-    """A few small steps cannot reach targets in arbitrary units, so they are standardised."""
-    spread = targets.std(axis=0)
-    return targets.mean(axis=0), np.where(spread > 0, spread, 1)
-
-
-def _in_users_terms(output: Floats, fold: FoldData, labels: Labels) -> Floats:
-    """Return probabilities, or targets in their own units."""
-    if fold.classes:
-        return torch.tensor(output, dtype=torch.float64).softmax(-1).numpy()
-    centre, spread = _scale(labels)
-    return output * spread + centre
+def _state_of(learner: Learner) -> State:
+    return {key: tensor.clone() for key, tensor in learner.state_dict().items()}

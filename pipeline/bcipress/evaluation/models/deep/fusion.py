@@ -1,0 +1,79 @@
+"""Faster ways to run braindecode's own layers on a CPU, with the same parameters and the same results."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import conv2d, pad
+
+from bcipress.evaluation.models.deep.runtime import braindecode_models
+
+BLOCK = 64
+"""Time steps whose products are summed at once."""
+
+
+def speed_up(model: Any) -> None:
+    """Change a braindecode model in place."""
+    if type(model) is braindecode_models().EEGNet and model.bnorm_temporal.affine and model.n_chans > model.D:
+        model.conv_spatial = SpatialFirst(model.conv_temporal, model.bnorm_temporal, model.conv_spatial)
+        model.conv_temporal = model.bnorm_temporal = nn.Identity()
+        return
+    for layer in model.modules():
+        if isinstance(layer, nn.Conv2d):
+            layer.to(memory_format=torch.channels_last)
+
+
+class SpatialFirst(nn.Module):
+    """A temporal convolution, a batch norm and a depthwise spatial convolution, applied in the other order.
+
+    Given the batch's mean and variance all three are linear. Mixing the channels first leaves one signal a
+    spatial filter to convolve, and every channel's filtered copies are never formed.
+    """
+
+    def __init__(self, temporal: nn.Conv2d, norm: nn.BatchNorm2d, spatial: nn.Conv2d) -> None:
+        super().__init__()
+        self.temporal: Any = temporal
+        self.norm: Any = norm
+        self.spatial = spatial
+
+    def forward(self, signals: Tensor) -> Tensor:
+        """Map (trials, 1, channels, samples) to (trials, spatial filters, 1, steps)."""
+        norm, kernels, mixing = self.norm, self.temporal.weight.flatten(1), self.spatial.weight.flatten(1)
+        padded = pad(signals[:, 0], [self.temporal.padding[1]] * 2)
+        mean, variance = (
+            self._moments(padded, kernels) if self.training else (norm.running_mean, norm.running_var)
+        )
+        gain = (variance + norm.eps).rsqrt() * norm.weight
+        offset = norm.bias - gain * mean
+        depth = len(mixing) // len(kernels)
+        return conv2d(
+            (padded.mT @ mixing.T).mT[:, :, None],
+            (gain[:, None] * kernels).repeat_interleave(depth, 0)[:, None, None],
+            # The next batch norm removes it, so its gradient is rounding error, which Adam would follow.
+            (offset.repeat_interleave(depth) * mixing.sum(1)).detach(),
+            groups=len(mixing),
+        ).contiguous()
+
+    def _moments(self, padded: Tensor, kernels: Tensor) -> tuple[Tensor, Tensor]:
+        """Return each temporal filter's mean and variance over the batch, and update the norm's record."""
+        rows, taps = padded.flatten(0, 1), kernels.shape[1]
+        steps = rows.shape[1] - taps + 1
+        count = len(rows) * steps
+        lagged_mean = rows.sum(0).double().unfold(0, steps, 1).sum(1) / count
+        products = rows.new_zeros(taps, taps, dtype=torch.float64)
+        for start in range(0, steps, BLOCK):
+            block = rows[:, start : start + BLOCK + taps - 1]
+            width = block.shape[1]
+            # The squares along the diagonal: one for each step of the convolution.
+            products += (
+                (block.T @ block).as_strided((width - taps + 1, taps, taps), (width + 1, width, 1)).sum(0)
+            )
+        covariance, weights = products / count - lagged_mean.outer(lagged_mean), kernels.double()
+        mean, variance = (
+            (weights @ lagged_mean).float(),
+            (weights @ covariance * weights).sum(1).clamp(0).float(),
+        )
+        with torch.no_grad():
+            self.norm.running_mean.lerp_(mean, self.norm.momentum)
+            self.norm.running_var.lerp_(variance * (count / (count - 1)), self.norm.momentum)
+        return mean, variance
