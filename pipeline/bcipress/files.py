@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bcipress.errors import InputError
@@ -42,8 +42,14 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        # A failed write names no file, and the scratch file's name would mean nothing to the user.
+        if error.errno and error.filename in (None, str(scratch), scratch):
+            error.filename, error.filename2 = str(path), None
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -60,3 +66,19 @@ def private_folder(root: Path) -> Path:
     if not (folder / ".gitignore").exists():
         write_atomically(folder / ".gitignore", b"*\n")
     return folder
+
+
+def is_site(folder: Path) -> bool:
+    return any((folder / name).exists() for name in ("site/site.toml", "data/releases", "data/studies"))
+
+
+def require_site(folder: Path) -> None:
+    """Stop a command that would otherwise start a second site in whatever folder it was typed in."""
+    if not is_site(folder := folder.resolve()):
+        above = next(filter(is_site, folder.parents), None)
+        advice = f'The site is {above}: go there, or add --root "{above}".'
+        start = "Name your site with --root DIR, start one with `bcipress new DIR`, or add `--root .`."
+        raise InputError(
+            f"{folder}: this folder is no site, since it has no site/site.toml, data/releases or "
+            f"data/studies. {advice if above else start}"
+        )

@@ -4,8 +4,9 @@ import json
 from enum import StrEnum
 from pathlib import Path
 
-from bcipress.errors import InputError, some
+from bcipress.errors import InputError
 from bcipress.files import write_atomically
+from bcipress.prose import counted
 from bcipress.release.figures import changed_figures, comparable, numbers_in
 from bcipress.release.model import Release
 from bcipress.release.reading import load_release, parse_release, release_folder
@@ -38,19 +39,14 @@ def save_release(release: Release, root: Path, *, replace: bool = False) -> Chan
     except InputError as error:
         if not replace:
             raise InputError(
-                *error.problems, f"{path}: mend this file, or overwrite it with --replace."
+                *error.problems, f"{path}: fix this file, or overwrite it with --replace."
             ) from None
         write_release(release, path)
         return Change.REPLACED
 
     if changes := changed_figures(earlier, release):
         if not replace:
-            raise InputError(
-                f"{path}: this run's figures differ from the release's: {some(changes, 3)}.",
-                "The release may have been cited, so it was left as it is. To overwrite it, which also "
-                "clears its audit, run again with --replace. To publish a correction beside it, give the "
-                f'study a new id and supersedes = ["{earlier.release_id}"].',
-            )
+            raise InputError(_refusal(path, earlier, release, changes))
         write_release(release, path)
         return Change.REPLACED
     # What only a later version says is added when the user asks, or when the file is rewritten anyway.
@@ -65,6 +61,24 @@ def save_release(release: Release, root: Path, *, replace: bool = False) -> Chan
         release = release.model_copy(update={"results": audited})
     write_release(release, path)
     return Change.REWORDED
+
+
+def _refusal(path: Path, earlier: Release, release: Release, changes: list[str]) -> str:
+    lines = [f"{path}: this run's figures differ from the release's.", *(f"  {each}" for each in changes[:3])]
+    if len(changes) > 3:
+        lines.append(f"  and {counted(len(changes) - 3, 'more figure')}")
+    before, now = ({each.uncertainty.method for each in side.results.values()} for side in (earlier, release))
+    if "corrected" in now - before and before & {"t", "wilson"}:
+        lines.append(
+            'The default interval is now "corrected". Write interval = "t" under [scoring] to get the '
+            "release's intervals again, or publish the new ones as a correction."
+        )
+    lines.append(
+        "The release may have been cited, so it was left as it is. To overwrite it, which also clears its "
+        "audit, run again with --replace. To publish a correction beside it, give the study a new id and "
+        f'supersedes = ["{earlier.release_id}"].'
+    )
+    return "\n".join(lines)
 
 
 def _audited_work(release: Release) -> object:

@@ -64,9 +64,10 @@ class Cache:
         """Return None for an entry that is missing or damaged."""
         try:
             content = memoryview((path := self._path(key)).read_bytes())
-            os.utime(path)
         except OSError:
             return None
+        with suppress(OSError):
+            os.utime(path)
         return pickle.loads(content[4:]) if content[:4] == self._checksum(key, content[4:]) else None
 
     def evict(self) -> None:

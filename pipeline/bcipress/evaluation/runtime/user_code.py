@@ -1,21 +1,28 @@
 """Objects that a study names by import path: a class from a library, or the user's own code."""
 
 import importlib
+import os
 import pkgutil
 import secrets
 import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import packages_distributions
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from bcipress.errors import InputError
+from bcipress.evaluation.runtime.cache import key_of
+from bcipress.evaluation.runtime.imports import NEVER_OWN, Imports, imports_of, is_installed
+from bcipress.evaluation.runtime.packages import distributions_of, files_key
+from bcipress.evaluation.runtime.pinning import first_source, pinned, serve, stamp_of, was_missed, watched
+from bcipress.evaluation.runtime.seeding import one_torch_thread, seeded
 from bcipress.files import sha256_of
 
-_imported_from: dict[str, str] = {}
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,69 +36,106 @@ class UserCode:
     def package(self) -> str:
         return self.name.replace(":", ".").split(".")[0]
 
-    @property
-    def is_local(self) -> bool:
-        return (self.folder / f"{self.package}.py").is_file() or (
-            self.folder / self.package / "__init__.py"
-        ).is_file()
+    @cached_property
+    def imports(self) -> Imports:
+        """The sources travel with this object, so that a worker runs the same code."""
+        importlib.invalidate_caches()
+        with pinned():
+            found = imports_of(self.name.replace(":", "."), self.folder, first_source)
+            while found.modules:
+                # Importing a module may add a folder to the path, and so show more of what it imports.
+                self._resolve(found)
+                again = imports_of(self.name.replace(":", "."), self.folder, first_source)
+                if again.modules.keys() <= found.modules.keys():
+                    break
+                found = again
+        return found
 
     def load(self) -> Any:
-        if self.is_local:
-            self._forget_if_edited()
-        sys.path.insert(0, str(self.folder))
-        # Bytecode is dated to the second, which would hide an edit made within one.
-        wrote_bytecode, sys.dont_write_bytecode = (
-            sys.dont_write_bytecode,
-            sys.dont_write_bytecode or self.is_local,
-        )
-        try:
-            return pkgutil.resolve_name(self.name)
-        except Exception as error:
-            raise InputError(
-                f"{self.name!r} could not be imported: {error}. Install its package, or put its .py file in "
-                f"{self.folder}."
-            ) from error
-        finally:
-            sys.dont_write_bytecode = wrote_bytecode
-            sys.path.remove(str(self.folder))
+        return self._resolve(self.imports)
 
-    def fingerprint(self) -> str:
-        """Cover the source, so that an edited model is never answered from a cache."""
-        if self.is_local:
-            return f"{self.name} {self._local_sources()}"
+    def _resolve(self, imports: Imports) -> Any:
+        with pinned():
+            if imports.modules:
+                serve(self.folder, imports.modules)
+            try:
+                return pkgutil.resolve_name(self.name)
+            except Exception as error:
+                raise InputError(
+                    f"{self.name!r} could not be imported: {error}. Install its package, or put its .py file "
+                    f"in {self.folder}."
+                ) from error
+
+    def fingerprint(self, params: object = None) -> str:
+        """Cover the code, and each file that it or its `params` name, so that no edit is missed."""
         self.load()
-        file = getattr(sys.modules[self.package], "__file__", None)
-        if file is None or self.package == "__main__":
+        if self.package == "__main__" or not (self.imports.modules or _has_file(self.package)):
             return secrets.token_hex()
-        home = Path(file)
-        sources = sorted(home.parent.rglob("*.py")) if home.stem == "__init__" else [home]
-        return f"{self.name} {[(path.stat().st_size, path.stat().st_mtime_ns) for path in sources]}"
+        modules = self.imports.modules
+        homes = {self.folder, Path.cwd(), *(each.file.parent for each in modules.values() if each.file)}
+        named = list(paths_named(params, [self.folder, Path.cwd()]))
+        # These may as well be what the code writes, so they count as they are now and are not watched.
+        mentioned = [path for path in paths_named(sorted(self.imports.file_names), homes) if path.is_file()]
+        return key_of(
+            self.name,
+            sorted((name, module.source) for name, module in modules.items()),
+            [watched(path) if path.is_file() else _listing(path) for path in named],
+            list(map(sha256_of, mentioned)),
+            None if modules else files_key(self.package),
+        )
 
     def libraries(self) -> list[str]:
-        return [] if self.is_local else list(_distribution_of(self.package))
-
-    def _local_sources(self) -> str:
-        packages = [init.parent for init in self.folder.glob("*/__init__.py")]
-        files = [*self.folder.glob("*.py"), *(file for package in packages for file in package.rglob("*.py"))]
-        return " ".join(sha256_of(file) for file in sorted(files))
-
-    def _forget_if_edited(self) -> None:
-        """A notebook's process outlives an edit, and Python would keep the old module."""
-        sources = self._local_sources()
-        if _imported_from.get(self.package) != sources:
-            beside = {self.package, *(path.stem for path in self.folder.glob("*.py"))}
-            for name, module in list(sys.modules.items()):
-                ours = Path(getattr(module, "__file__", None) or "").is_relative_to(self.folder)
-                if name.split(".")[0] == self.package or (name in beside and ours):
-                    del sys.modules[name]
-            importlib.invalidate_caches()
-            _imported_from[self.package] = sources
+        return distributions_of(self.imports.packages)
 
 
-@cache
-def _distribution_of(package: str) -> tuple[str, ...]:
-    """Each look-up reads every installed distribution's list of files."""
-    return tuple(packages_distributions().get(package, [])[:1])
+def texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(inner)
+
+
+def paths_named(params: object, folders: Iterable[Path]) -> Iterator[Path]:
+    """Yield each file or folder that some text in `params` names, from any of `folders`."""
+    starts = sorted(set(folders))
+    for text in texts_in(params):
+        # Most text is no path, and may not even be a legal one.
+        with suppress(OSError, RuntimeError, ValueError):
+            named = dict.fromkeys(Path(os.path.normpath(each / Path(text).expanduser())) for each in starts)
+            # A folder that holds the study holds the results too.
+            yield from [
+                path
+                for path in named
+                if path.exists() and not any(each.is_relative_to(path) for each in starts)
+            ]
+
+
+def _listing(folder: Path) -> list[tuple[str, tuple[int, int]]]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return [(file.name, stamp_of(file)) for file in files]
+
+
+def _has_file(package: str) -> bool:
+    return getattr(sys.modules.get(package), "__spec__", None) is not None
+
+
+def repeatably(fit: Callable[[], T], seed: int) -> T:
+    """Call code that is not ours so that it gives the same answer each time, in any process."""
+    before = set(sys.modules)
+    with pinned(), seeded(seed), one_torch_thread():
+        fitted = fit()
+    new = set(sys.modules) - before
+    for name in (name for name in new - NEVER_OWN if "." not in name and was_missed(name)):
+        file = Path(getattr(sys.modules[name], "__file__", None) or "")
+        if file.suffix == ".py" and not is_installed(file):
+            del sys.modules[name]
+            raise InputError(
+                f"{file}: this module could not be found before the fit, so an edit to it would be missed. "
+                "Import it at the top of your file, or move it to the study's folder."
+            )
+    # PyTorch could not be seeded before the code imported it.
+    return repeatably(fit, seed) if "torch" in new else fitted
 
 
 def _user_code(name: object, info: ValidationInfo) -> UserCode:
