@@ -68,17 +68,23 @@ def private_folder(root: Path) -> Path:
     return folder
 
 
-def is_site(folder: Path) -> bool:
+def _is_site(folder: Path) -> bool:
     return any((folder / name).exists() for name in ("site/site.toml", "data/releases", "data/studies"))
 
 
-def require_site(folder: Path) -> None:
-    """Stop a command that would otherwise start a second site in whatever folder it was typed in."""
-    if not is_site(folder := folder.resolve()):
-        above = next(filter(is_site, folder.parents), None)
-        advice = f'The site is {above}: go there, or add --root "{above}".'
-        start = "Name your site with --root DIR, start one with `bcipress new DIR`, or add `--root .`."
-        raise InputError(
-            f"{folder}: this folder is no site, since it has no site/site.toml, data/releases or "
-            f"data/studies. {advice if above else start}"
-        )
+def site_folder(given: Path | None) -> tuple[Path, str | None]:
+    """Return the folder to write a release under, and any warning. A folder that is no site must be named."""
+    root = given or Path()
+    if _is_site(root) or not root.is_dir():
+        return root, None
+    cause = (
+        f"{root.resolve()}: this folder is no site: it has no site/site.toml, data/releases or data/studies."
+    )
+    if given:
+        return root, f"{cause} The release is written there all the same."
+    if above := next(filter(_is_site, root.resolve().parents), None):
+        raise InputError(f'{cause} Run the command in {above}, or add --root "{above}".')
+    raise InputError(
+        f"{cause} Name your site with --root DIR, or start one with `bcipress new DIR`. To write the "
+        "release here, add `--root .`"
+    )

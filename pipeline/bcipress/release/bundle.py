@@ -19,10 +19,6 @@ def bundle_name(release: Release) -> str:
     return f"{release.release_id}.zip"
 
 
-def reproduce_command(release: Release) -> str:
-    return f"bcipress reproduce {bundle_name(release)} --data DIR"
-
-
 def requirements(release: Release) -> str:
     software = dict(release.provenance.software)
     # A package index may have another project under bcipress's name, so pip is not asked for it.
