@@ -105,7 +105,7 @@ def _arm(published: Published, entries: list[Arm]) -> Iterator[str]:
         "Its": f"For the {arm.role} {named}, the {rest}",
     }.get(opening, wording.spaced(f"{named} was a {arm.role}.", described))
     if arm.encoder:
-        yield f"The network was {text_of(notes._network(arm.encoder))}"
+        yield f"The network was {text_of(notes.network(arm.encoder))}"
     if arm.trainable_parameters:
         yield f"It had {counted(arm.trainable_parameters, 'trainable parameter')}."
     if seeds := {str(each.seed): None for own in arm.estimates.values() for each in own.per_seed_means or ()}:

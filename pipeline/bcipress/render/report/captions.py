@@ -65,7 +65,7 @@ CHANCE_IS = "Chance is {levels}."
 LEVEL_FOR = "{level} for {metric}"
 SD = "SD is the standard deviation of {metric} over the {people}."
 SHUFFLE_COLUMN = (
-    "The last column gives mean {metric} over {counts} shuffles of the training labels; "
+    "“Shuffled labels” gives mean {metric} over {counts} shuffles of the training labels; "
     "their range is not an interval."
 )
 CHANGES = "Paired changes in {measure}"

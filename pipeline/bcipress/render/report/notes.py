@@ -104,7 +104,7 @@ def method(published: Published) -> Element:
         [lead(note.topic, note.text) for note in result.method],
         listed
         and (folded(title, listed) if len(listed.children) > MOST_OPEN_ROWS else [lead(title), listed]),
-        [lead("Network", _network(encoder)) for encoder in encoders],
+        [lead("Network", network(encoder)) for encoder in encoders],
         lead("Cohort", " ".join(map(sentence, cohort.notes))) if cohort.notes else None,
         _counts("Counts", cohort.counts),
         _counts("Left out", cohort.exclusions),
@@ -127,7 +127,7 @@ def digest(sha256: str) -> Element:
     return el("code", sha256, kind="hash")
 
 
-def _network(encoder: Encoder) -> list[Node]:
+def network(encoder: Encoder) -> list[Node]:
     size = captions.NETWORK_SIZE.format(count=f"{encoder.parameters:,}") if encoder.parameters else ""
     weights = RANDOM_WEIGHTS if encoder.weights == "random" else "pretrained weights"
     hashed = nodes(" (SHA-256 ", digest(encoder.weights_sha256), ")") if encoder.weights_sha256 else None
