@@ -108,6 +108,15 @@ def test_eegnets_first_layers_give_the_same_in_the_other_order(torch, seed):
         torch.testing.assert_close(own, expected, rtol=2e-3, atol=2e-3)
 
 
+def test_architectures_train_in_the_layout_of_memory_that_they_are_given():
+    from bcipress.evaluation.models.deep.fusion import CHANNELS_LAST
+
+    windows, labels = planted(5, CHANNELS, hz=250, seconds=2)
+    for name in (*CHANNELS_LAST, "SCCNet", "TSception"):
+        model = scratch(name, epochs=1)
+        assert model.fit_predict(people_fold(model, windows, labels)).scores.shape == (1, 1, 2)
+
+
 def test_channels_are_placed_by_the_montage_whatever_their_spelling():
     model, (windows, labels) = scratch("DGCNN", epochs=1), noisy(20)
 

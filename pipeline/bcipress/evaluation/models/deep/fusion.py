@@ -1,4 +1,4 @@
-"""Faster ways to run braindecode's own layers on a CPU, with the same parameters and the same results."""
+"""Faster ways to run braindecode's own layers on a CPU, with the same parameters and results, up to rounding."""
 
 from typing import Any
 
@@ -8,6 +8,18 @@ from torch.nn.functional import conv2d, pad
 
 from bcipress.evaluation.models.deep.runtime import braindecode_models
 
+CHANNELS_LAST = (
+    "ATCNet",
+    "CTNet",
+    "Deep4Net",
+    "EEGConformer",
+    "EEGInceptionERP",
+    "EEGITNet",
+    "EEGNet",
+    "EEGNeX",
+    "EEGTCNet",
+)
+"""Those that were measured to gain from that layout of memory. Some others fail with it."""
 BLOCK = 64
 """Time steps whose products are summed at once."""
 
@@ -17,10 +29,8 @@ def speed_up(model: Any) -> None:
     if type(model) is braindecode_models().EEGNet and model.bnorm_temporal.affine and model.n_chans > model.D:
         model.conv_spatial = SpatialFirst(model.conv_temporal, model.bnorm_temporal, model.conv_spatial)
         model.conv_temporal = model.bnorm_temporal = nn.Identity()
-        return
-    for layer in model.modules():
-        if isinstance(layer, nn.Conv2d):
-            layer.to(memory_format=torch.channels_last)
+    elif type(model).__name__ in CHANNELS_LAST:
+        model.to(memory_format=torch.channels_last)
 
 
 class SpatialFirst(nn.Module):
