@@ -81,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     ) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=does, description=does)
         added.set_defaults(run=run)
-        if name != "new":
+        if name not in ("new", "reproduce"):
             added.add_argument("--root", type=Path, default=Path(), metavar="DIR", help="the site's folder")
         return added
 
@@ -100,6 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     for each in (evaluate, audit):
         each.add_argument("study", type=Path, metavar="STUDY", help="a study file")
         each.add_argument("--data", type=Path, metavar="DIR", help="where its files are (default: beside it)")
+    evaluate.set_defaults(root=None)
     evaluate.add_argument("--replace", action="store_true", help="overwrite a release whose figures differ")
     where = evaluate.add_mutually_exclusive_group()
     where.add_argument("--jobs", type=int, metavar="N", help="worker processes; -1 is one a core")
@@ -131,6 +132,13 @@ def _parser() -> argparse.ArgumentParser:
         "--bare", action="store_true", help="print the caption, and leave it out of the image"
     )
 
+    rerun = command("reproduce", _reproduce, "Run a shared study again, and compare every figure.")
+    rerun.add_argument("bundle", type=Path, metavar="BUNDLE", help="the download from a result's page")
+    rerun.add_argument("--data", type=Path, metavar="DIR", help="where the study's data are")
+    rerun.add_argument("--out", type=Path, metavar="DIR", help="where to unpack it (default: ID-rerun)")
+    rerun.add_argument("--allow-code", action="store_true", help="run the code that the study has or names")
+    rerun.add_argument("--jobs", type=int, metavar="N", help="worker processes; -1 is one a core")
+
     draft = command("draft", _draft, "Print a commented study file for some recordings or results.")
     draft.add_argument("path", type=Path, metavar="PATH", help="a folder or a file")
     draft.add_argument("--out", type=Path, metavar="FILE", help="write it to this new file")
@@ -159,10 +167,23 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 def _evaluate(arguments: argparse.Namespace) -> None:
     from bcipress.api import evaluate
+    from bcipress.files import site_folder
     from bcipress.terminal import print_evaluation, show_progress
 
+    arguments.root, warning = site_folder(arguments.root)
+    if warning:
+        print(f"warning: {warning}", file=sys.stderr)
     options = {name: getattr(arguments, name) for name in ("root", "jobs", "scheduler", "replace")}
     print_evaluation(evaluate(arguments.study, arguments.data, progress=show_progress, **options))
+
+
+def _reproduce(arguments: argparse.Namespace) -> int:
+    from bcipress.api import reproduce
+    from bcipress.terminal import show_progress
+
+    options = {name: getattr(arguments, name) for name in ("out", "allow_code", "jobs")}
+    print(rerun := reproduce(arguments.bundle, arguments.data, progress=show_progress, **options))
+    return 0 if rerun.agrees else 1
 
 
 def _audit(arguments: argparse.Namespace) -> None:
