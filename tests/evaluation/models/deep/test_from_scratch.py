@@ -223,3 +223,22 @@ def test_calibration_trials_alone_are_trained_on_and_cannot_stop_the_training():
     assert np.array_equal(model.fit_predict(alone).scores, model.fit_predict(fold).scores)
     with pytest.raises(InputError, match="patience needs training trials besides the calibration trials"):
         scratch(epochs=2, patience=1).fit_predict(alone)
+
+
+NOISY = """
+import numpy, random, torch
+
+class Net(torch.nn.Linear):
+    def __init__(self, n_times):
+        super().__init__(n_times, 1)
+
+    def forward(self, x):
+        return super().forward(x) + numpy.random.rand() + random.random()
+"""
+
+
+def test_a_users_network_may_draw_from_any_global_generator(tmp_path):
+    (tmp_path / "noisy_network.py").write_text(NOISY, encoding="utf-8")
+    model = scratch(None, folder=tmp_path, module="noisy_network:Net", epochs=1)
+    fold = people_fold(model, *noisy(10))
+    assert np.array_equal(model.fit_predict(fold).scores, model.fit_predict(fold).scores)

@@ -165,9 +165,8 @@ class Net(torch.nn.Linear):
 
 def test_a_users_module_is_told_the_shape_and_followed_through_edits(torch, tmp_path):
     (tmp_path / "own_encoder.py").write_text(OWN, encoding="utf-8")
-    feature = encoder(
-        tmp_path, module="own_encoder:Net", options={"width": 3}, divide_by=10, weights="net.pt"
-    )
+    given = {"module": "own_encoder:Net", "options": {"width": 3}, "divide_by": 10, "weights": "net.pt"}
+    feature = encoder(tmp_path, **given)
     windows, _ = planted()
     fingerprints = set()
     for gain in (1, 2):
@@ -179,6 +178,7 @@ def test_a_users_module_is_told_the_shape_and_followed_through_edits(torch, tmp_
     (tmp_path / "own_encoder.py").write_text(
         OWN + "    def forward(self, x): return x, x\n", encoding="utf-8"
     )
+    feature = encoder(tmp_path, **given)
     assert len({*fingerprints, feature.fingerprint()}) == 3
     with pytest.raises(InputError, match="should return one tensor with a row a trial"):
         feature.extract(windows)

@@ -1,10 +1,12 @@
-"""Faster ways to run braindecode's own layers on a CPU, with the same parameters and results, up to rounding."""
+"""Faster ways to run braindecode's own layers on a CPU. The results differ only by rounding."""
 
 from typing import Any
 
 import torch
+from scipy.fft import next_fast_len
 from torch import Tensor, nn
-from torch.nn.functional import conv2d, pad
+from torch.fft import irfft, rfft
+from torch.nn.functional import pad
 
 from bcipress.evaluation.models.deep.runtime import braindecode_models
 
@@ -26,7 +28,7 @@ BLOCK = 64
 
 def speed_up(model: Any) -> None:
     """Change a braindecode model in place."""
-    if type(model) is braindecode_models().EEGNet and model.bnorm_temporal.affine and model.n_chans > model.D:
+    if type(model) is braindecode_models().EEGNet and model.bnorm_temporal.affine:
         model.conv_spatial = SpatialFirst(model.conv_temporal, model.bnorm_temporal, model.conv_spatial)
         model.conv_temporal = model.bnorm_temporal = nn.Identity()
     elif type(model).__name__ in CHANNELS_LAST:
@@ -56,13 +58,14 @@ class SpatialFirst(nn.Module):
         gain = (variance + norm.eps).rsqrt() * norm.weight
         offset = norm.bias - gain * mean
         depth = len(mixing) // len(kernels)
-        return conv2d(
-            (padded.mT @ mixing.T).mT[:, :, None],
-            (gain[:, None] * kernels).repeat_interleave(depth, 0)[:, None, None],
-            # The next batch norm removes it, so its gradient is rounding error, which Adam would follow.
-            (offset.repeat_interleave(depth) * mixing.sum(1)).detach(),
-            groups=len(mixing),
-        ).contiguous()
+        # With kernels this long, the Fourier transform is faster than PyTorch's depthwise convolution.
+        size = next_fast_len(padded.shape[-1], real=True)
+        filters = rfft(gain[:, None] * kernels, size).conj().repeat_interleave(depth, 0)
+        filtered = irfft(rfft(mixing.expand(len(padded), -1, -1).bmm(padded), size) * filters, size)
+        # The next batch norm removes this, so its gradient is rounding error, which Adam would follow.
+        level = (offset.repeat_interleave(depth) * mixing.sum(1)).detach()
+        output: Tensor = filtered[..., : padded.shape[-1] - kernels.shape[1] + 1] + level[:, None]
+        return output[:, :, None]
 
     def _moments(self, padded: Tensor, kernels: Tensor) -> tuple[Tensor, Tensor]:
         """Return each temporal filter's mean and variance over the batch, and update the norm's record."""

@@ -15,6 +15,7 @@ import torch
 
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats
+from bcipress.evaluation.runtime import seeding
 
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
@@ -72,10 +73,8 @@ def _stay_on_one_thread() -> None:
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Take sole use of PyTorch's global generator, which initial weights and dropout draw from."""
-    gpus = [torch.cuda.current_device()] if torch.cuda.is_available() else []
-    with _global_generator, _one_thread(), torch.random.fork_rng(gpus):
-        torch.manual_seed(seed)
+    """Take sole use of the global generators, which initial weights and dropout draw from."""
+    with _global_generator, _one_thread(), seeding.seeded(seed):
         yield
 
 

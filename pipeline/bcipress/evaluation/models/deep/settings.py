@@ -100,7 +100,7 @@ class _NetworkSettings(Component):
     def loaded(self) -> "Network":
         for needed in ("torch", "braindecode", "safetensors", "huggingface_hub"):
             require_extra(needed, "deep", f"A study with {self.architecture.method.name}")
-        code = self.module.fingerprint() if self.module else self.method_id
+        code = self.module.fingerprint(self.options) if self.module else self.method_id
         given = (
             code,
             sorted(self.options.items()),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from bcipress.errors import InputError, some
+from bcipress.evaluation.runtime.pinning import watched
 from bcipress.files import sha256_of
 
 if TYPE_CHECKING:
@@ -48,8 +49,7 @@ class Weights:
     def sha256(self) -> str | None:
         if self.is_random:
             return None
-        file = self.file()
-        return _hashed(file, file.stat().st_size, file.stat().st_mtime_ns)
+        return watched(self.file()) if self.is_local else _hub_hash(self.name)
 
     def read(self) -> dict[str, "Tensor"]:
         import torch
@@ -93,8 +93,8 @@ class Weights:
 
 
 @cache
-def _hashed(file: Path, *_version: int) -> str:
-    return sha256_of(file)
+def _hub_hash(name: str) -> str:
+    return sha256_of(_downloaded(name))
 
 
 @cache
