@@ -199,3 +199,12 @@ def test_fingerprints_share_what_is_the_same_and_nothing_else():
     changes = [{}, {"epochs": 2}, {"rank": 2}, {"alpha": 1}, {"batch_size": 8}, {"learning_rate": 1}]
     changes += [{"weight_decay": 0}, {"balanced": True}, {"name": "eegpt"}]
     assert len({adapt("lora", **change).fingerprint() for change in changes}) == len(changes)
+
+
+def test_prepared_signals_are_shared_between_options_and_not_between_rates():
+    changes = [{}, {"options": {"F1": 4}}, {"hz": 100}, {"divide_by": 10}, {"name": "labram"}]
+    models = [adapt("all", **{"name": "eegnet", **change}) for change in changes]
+    signals = [model.own_features().fingerprint() for model in models]
+    assert signals[0] == signals[1]
+    assert len(set(signals)) == 4
+    assert len({model.fingerprint() for model in models}) == 5

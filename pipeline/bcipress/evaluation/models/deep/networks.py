@@ -10,7 +10,6 @@ from typing import Any, Literal, cast
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from bcipress.errors import InputError, some
@@ -24,6 +23,8 @@ from bcipress.evaluation.models.deep.runtime import (
     braindecode_models,
     choose_device,
     cores,
+    in_pieces,
+    piece_size,
     seeded,
 )
 from bcipress.evaluation.models.deep.transformers import Transformer
@@ -34,9 +35,6 @@ from bcipress.evaluation.signals.steps import resampled
 Stage = Literal["signals", "tokens", "last_block", "output"]
 """How far the frozen part reaches: nowhere, to the first block, to the last block, or to the end."""
 
-PIECE = 8
-"""Trials that one CPU thread takes at a time."""
-GPU_PIECE = 32
 SHAPE = ("n_chans", "n_times", "sfreq", "chs_info", "n_outputs")
 """braindecode's names for what a network may need to be told."""
 
@@ -251,14 +249,6 @@ class Network:
                 f"{error} It may need the positions of {some(unplaced)}, which the montage {montage} lacks. "
                 "Name another of MNE's as montage, or leave these channels out."
             ) from error
-
-
-def piece_size(device: torch.device) -> int:
-    return PIECE if device.type == "cpu" else GPU_PIECE
-
-
-def in_pieces(rows: NDArray[Any], size: int) -> list[NDArray[Any]]:
-    return np.split(rows, range(size, len(rows), size))
 
 
 def _count(module: nn.Module) -> int:

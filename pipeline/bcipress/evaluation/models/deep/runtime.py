@@ -12,12 +12,17 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.runtime import seeding
 
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+PIECE = 8
+"""Trials that one CPU thread takes at a time."""
+GPU_PIECE = 32
 
 _global_generator = threading.RLock()
 
@@ -76,6 +81,14 @@ def seeded(seed: int) -> Iterator[None]:
     """Take sole use of the global generators, which initial weights and dropout draw from."""
     with _global_generator, _one_thread(), seeding.seeded(seed):
         yield
+
+
+def piece_size(device: torch.device) -> int:
+    return PIECE if device.type == "cpu" else GPU_PIECE
+
+
+def in_pieces(rows: NDArray[Any], size: int) -> list[NDArray[Any]]:
+    return np.split(rows, range(size, len(rows), size))
 
 
 def as_tensor(values: Floats, device: torch.device) -> torch.Tensor:

@@ -16,8 +16,15 @@ from torch.nn.functional import cross_entropy
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats, Ints, Labels
 from bcipress.evaluation.models.deep.learners import BATCHES, Learner, make_learner
-from bcipress.evaluation.models.deep.networks import in_pieces, piece_size
-from bcipress.evaluation.models.deep.runtime import as_tensor, choose_device, cores, device_name, seeded
+from bcipress.evaluation.models.deep.runtime import (
+    as_tensor,
+    choose_device,
+    cores,
+    device_name,
+    in_pieces,
+    piece_size,
+    seeded,
+)
 from bcipress.evaluation.models.interface import Fitted, FoldData
 from bcipress.evaluation.runtime.cache import key_of
 
