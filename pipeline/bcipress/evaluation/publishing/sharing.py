@@ -10,7 +10,7 @@ from bcipress.errors import raise_any
 from bcipress.evaluation.core.setting_types import WITHHELD
 from bcipress.evaluation.publishing.identifiers import Identifiers
 from bcipress.evaluation.publishing.withholding import people_named
-from bcipress.evaluation.runtime.user_code import UserCode, paths_named, texts_in
+from bcipress.evaluation.runtime.user_code import UserCode, paths_named
 from bcipress.evaluation.study.settings import Study
 from bcipress.files import decode, sha256_of
 from bcipress.release.bundle import STUDY, is_safe_name
@@ -94,8 +94,7 @@ def _withheld_settings(study: Study, value: object, key: tuple[str | int, ...]) 
 
 def _named_files(study: Study) -> list[Path]:
     """Return the files, such as weights, that the arms or their code name."""
-    arms = tomllib.loads(study._file.text).get("arms", [])
-    named = list(texts_in([[arm.get("model"), arm.get("features"), arm.get("tune")] for arm in arms]))
+    named = list(_free_values(tomllib.loads(study._file.text).get("arms", [])))
     folder = study.folder.resolve()
     paths = set(paths_named(named, [folder]))
     homes = [folder, *(file.parent for file in own_modules(study))]
@@ -103,3 +102,9 @@ def _named_files(study: Study) -> list[Path]:
     within = (file for path in paths if path.is_dir() for file in path.rglob("[!.]*"))
     files = {*paths, *within, *mentioned} - {study._file.path.resolve(), *own_modules(study)}
     return sorted(file for file in files if file.is_file() and "__pycache__" not in file.parts)
+
+
+def _free_values(value: object) -> Iterator[object]:
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from [inner] if key in ("params", "options", "weights", "tune") else _free_values(inner)

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 PACKAGE, FOLDER = "bcipress.evaluation.", Path(__file__).parents[1]
@@ -22,6 +23,7 @@ def code_key(modules: set[str], analysed: Callable[[bytes], Analysis]) -> str:
     return hashlib.sha256("".join(sorted(hashes.values())).encode()).hexdigest()
 
 
+@cache
 def analyse(source: bytes) -> Analysis:
     """Return a hash that leaves out comments, docstrings and messages, and what may be modules it imports."""
     tree, imported = ast.parse(source), set()

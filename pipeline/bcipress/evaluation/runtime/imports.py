@@ -97,7 +97,11 @@ def _top(name: str, folder: Path, read: Callable[[Path], bytes]) -> OwnModule | 
         own = (*(beside.folders if beside else ()), *(each for each in folders if not is_installed(each)))
         return OwnModule(None, b"", tuple(dict.fromkeys(own))) if own else None
     file = Path(spec.origin).absolute()
-    return OwnModule(file, read(file), folders) if file.suffix == ".py" and not is_installed(file) else None
+    if file.suffix != ".py" or is_installed(file):
+        return None
+    # Compiled modules cannot be imported twice.
+    compiled = (path for each in folders for pattern in ("*.so", "*.pyd") for path in each.rglob(pattern))
+    return None if any(compiled) else OwnModule(file, read(file), folders)
 
 
 def _read_imports(name: str, module: OwnModule, folder: Path, found: Imports) -> Iterator[str]:

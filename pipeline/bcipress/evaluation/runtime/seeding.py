@@ -4,8 +4,10 @@ import random
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 
 @contextmanager
@@ -24,10 +26,17 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 @contextmanager
-def one_torch_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """The number of threads changes a sum's last digits, and training makes those grow."""
     with ExitStack() as stack:
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
-        yield
+        with _thread_pools(len(sys.modules)).limit(limits=1):
+            yield
+
+
+@lru_cache(1)
+def _thread_pools(_modules: int) -> ThreadpoolController:
+    """Looking for them takes longer than a small fit, and only an import can add one."""
+    return ThreadpoolController()

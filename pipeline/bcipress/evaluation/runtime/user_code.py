@@ -19,7 +19,7 @@ from bcipress.evaluation.runtime.cache import key_of
 from bcipress.evaluation.runtime.imports import NEVER_OWN, Imports, imports_of, is_installed
 from bcipress.evaluation.runtime.packages import distributions_of, files_key
 from bcipress.evaluation.runtime.pinning import first_source, pinned, serve, stamp_of, was_missed, watched
-from bcipress.evaluation.runtime.seeding import one_torch_thread, seeded
+from bcipress.evaluation.runtime.seeding import one_thread, seeded
 from bcipress.files import sha256_of
 
 T = TypeVar("T")
@@ -123,7 +123,7 @@ def _has_file(package: str) -> bool:
 def repeatably(fit: Callable[[], T], seed: int) -> T:
     """Call code that is not ours so that it gives the same answer each time, in any process."""
     before = set(sys.modules)
-    with pinned(), seeded(seed), one_torch_thread():
+    with pinned(), seeded(seed), one_thread():
         fitted = fit()
     new = set(sys.modules) - before
     for name in (name for name in new - NEVER_OWN if "." not in name and was_missed(name)):
