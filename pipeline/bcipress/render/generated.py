@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from bcipress.files import read_bytes
+from bcipress.release.bundle import bundle_name, bundle_zip
 from bcipress.release.schema import SCHEMA_FILE
 from bcipress.render.cache import key_of
 from bcipress.render.catalog import Catalog, Listing
@@ -56,8 +57,12 @@ def add_overviews(site: SiteWriter, catalog: Catalog) -> None:
 
 def add_copied_files(site: SiteWriter, catalog: Catalog, sources: InputFiles, linked: Iterable[str]) -> None:
     def release_files(listing: Listing) -> dict[str, bytes | str]:
-        table = data.release_csv(catalog.release(listing.name), catalog.newer)
-        return {file_at(listing.file): sources.releases[listing.name].content, file_at(listing.csv): table}
+        release, stored = catalog.release(listing.name), sources.releases[listing.name].content
+        table = data.release_csv(release, catalog.newer)
+        files: dict[str, bytes | str] = {file_at(listing.file): stored, file_at(listing.csv): table}
+        if release.provenance.bundle:
+            files[f"data/{bundle_name(release)}"] = bundle_zip(release, stored)
+        return files
 
     for listing in catalog.listings:
         owner = str(sources.releases[listing.name].path)

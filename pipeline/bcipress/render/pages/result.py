@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bcipress.release.bundle import bundle_name
 from bcipress.release.metrics import METRICS
 from bcipress.render.document.tree import (
     Content,
@@ -76,6 +77,7 @@ def result_page(
         section("Credits", "credits", credits.credit_section(alone, 3, elsewhere=False)),
         section("Discussed in", "topics", bullets((link(*topic) for topic in topics), kind="related")),
         section("Data", "data", _data(published, csv)),
+        section("Run it again", "reproduce", _rerun(published)),
         section("Cite this page", "cite", cite(settings, result.question, published.address, alone)),
     )
     card = card_of(published.address, result.question, "", alone, None)
@@ -154,8 +156,23 @@ def _training(published: Published) -> Content:
     )
 
 
+def _rerun(published: Published) -> Content:
+    release = published.release
+    if not (bundle := release.provenance.bundle):
+        return None
+    name, needs_data = bundle_name(release), "simulation" not in (release.provenance.study or {})
+    command = f"bcipress reproduce {name}" + " --data DIR" * needs_data
+    return [
+        p(fill(text.RERUN, download=link(f"/data/{name}", f"Download {name}"))),
+        el("pre", el("code", command, kind="language-sh"), tabindex="0"),
+        p(text.RERUN_DATA) if needs_data else None,
+        p(text.RERUN_CODE) if len(bundle.files) > 1 else None,
+        lead("Also needed, from the authors", ", ".join(bundle.other_files)) if bundle.other_files else None,
+    ]
+
+
 def _data(published: Published, csv: str) -> list[Node]:
-    provenance = published.release.provenance
+    provenance, replaced = published.release.provenance, published.result.supersedes
     return [
         facts(
             ("Download", joined(" · ", [link(published.file, "Release (JSON)"), link(csv, "Figures (CSV)")])),
@@ -163,7 +180,7 @@ def _data(published: Published, csv: str) -> list[Node]:
                 "Release",
                 [credits.release_link(published.release.release_id), f", {published.release.generated_at}"],
             ),
-            ("Supersedes", ", ".join(published.result.supersedes or published.release.supersedes)),
+            ("Supersedes", ", ".join(published.release.supersedes if replaced is None else replaced)),
             ("Result id", el("code", published.result.id)),
             ("Inputs’ SHA-256", provenance.inputs_sha256 and notes.digest(provenance.inputs_sha256)),
             ("Software", ", ".join(f"{name} {version}" for name, version in provenance.software.items())),

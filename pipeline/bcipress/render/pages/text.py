@@ -3,6 +3,9 @@
 # A result
 SAME_PEOPLE = "The same {people} are also in {others}. Those results are not independent evidence."
 OWN_WORDS = "These are the release’s own words. The short answer is written from its figures."
+RERUN = "{download}, which holds the study and its package versions. To rerun it and compare the figures:"
+RERUN_DATA = "DIR is the folder of the data, which the download does not include."
+RERUN_CODE = "The study has Python code of its own. The command lists it, and runs it only if you allow that."
 
 # Lists
 TOPICS = "Each page takes one question, and answers it from the published results."
