@@ -21,7 +21,7 @@ from bcipress.scaffold import new_site
 from small_studies import DATASET, REPOSITORY, result_of, save_people, simulation, study_of_trials
 
 PAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted((REPOSITORY / "docs").glob("*.md"))}
-OF_STUDIES = ("study-file", "recordings", "own-results", "foundation-models", "tutorial")
+OF_STUDIES = ("study-file", "designs", "recordings", "own-results", "foundation-models", "tutorial")
 
 
 def blocks(page, language):
@@ -32,17 +32,17 @@ def tables(page):
     return [tomllib.loads(block) for block in blocks(page, "toml")]
 
 
-def words_of(annotation):
+def words_of(annotation, within=()):
     """Yield every key and every fixed choice that a settings model takes."""
     if get_origin(annotation) is Literal:
         yield from (choice for choice in get_args(annotation) if isinstance(choice, str))
     elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        for name, field in annotation.model_fields.items():
+        for name, field in annotation.model_fields.items() if annotation not in within else ():
             yield field.alias or name
-            yield from words_of(field.annotation)
+            yield from words_of(field.annotation, (*within, annotation))
     else:
         for inner in get_args(annotation):
-            yield from words_of(inner)
+            yield from words_of(inner, within)
 
 
 def undocumented(words, *pages):

@@ -8,6 +8,7 @@ import pytest
 
 import bcipress
 from bcipress.release.figures import changed_figures
+from small_studies import read_study
 
 VERSIONS = sorted((Path(__file__).parent / "stored").iterdir())
 RELEASE, STUDY = "data/releases/stored.json", "data/studies/stored.toml"
@@ -35,9 +36,24 @@ def test_a_release_opens_whole(site):
     )
 
 
-def test_a_study_gives_the_same_figures(site):
-    stored = bcipress.load_release(site / RELEASE)
-    assert changed_figures(stored, bcipress.evaluate(site / STUDY, root=site).release) == []
+def test_a_study_gives_the_same_figures_with_the_interval_that_its_release_records(site):
+    stored, study = bcipress.load_release(site / RELEASE), read_study(site / STUDY)
+    study["scoring"]["interval"] = next(iter(stored.results.values())).uncertainty.method
+    assert changed_figures(stored, bcipress.evaluate(study, root=site).release) == []
+
+
+def test_a_correction_publishes_the_interval_that_is_now_the_default(tmp_path):
+    shutil.copytree(VERSIONS[0], tmp_path, dirs_exist_ok=True)
+    before, study = (tmp_path / RELEASE).read_bytes(), read_study(tmp_path / STUDY)
+    with pytest.raises(bcipress.InputError, match='interval = "t"'):
+        bcipress.evaluate(study, root=tmp_path)
+    new = bcipress.evaluate(study | {"id": "new", "supersedes": "stored"}, root=tmp_path).release.results[
+        "new"
+    ]
+    old = bcipress.load_release(tmp_path / RELEASE).results["stored"].arms[0].balanced_accuracy
+    assert (tmp_path / RELEASE).read_bytes() == before
+    assert new.arms[0].balanced_accuracy.mean == old.mean
+    assert new.arms[0].balanced_accuracy.interval_95[0] < old.interval_95[0]
 
 
 def test_sealed_predictions_pass_their_audit(site):

@@ -6,15 +6,21 @@ from typing import TYPE_CHECKING, Any
 from bcipress.errors import AuditError, InputError
 
 if TYPE_CHECKING:
-    from bcipress.api import audit, evaluate
+    from bcipress.api import audit, evaluate, reproduce
     from bcipress.release.reading import load_release
     from bcipress.render.site import build
 
 __version__ = "0.1.0"
-__all__ = ["AuditError", "InputError", "audit", "build", "evaluate", "load_release"]
+__all__ = ["AuditError", "InputError", "audit", "build", "evaluate", "load_release", "reproduce"]
 
 # Imported on first use, so that `--help` and `build` load no numerical library.
-_HOMES = {"evaluate": "api", "audit": "api", "build": "render.site", "load_release": "release.reading"}
+_HOMES = {
+    "evaluate": "api",
+    "audit": "api",
+    "reproduce": "api",
+    "build": "render.site",
+    "load_release": "release.reading",
+}
 
 
 def __getattr__(name: str) -> Any:

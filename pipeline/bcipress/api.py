@@ -1,15 +1,21 @@
 """The Python interface to the evaluation stage. It is the one place that joins it to the renderer."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from bcipress.evaluation.run import Outcome, run_evaluation
+from bcipress.errors import raise_any
+from bcipress.evaluation.publishing.sharing import sharing_problems
+from bcipress.evaluation.reproduce.command import reproduce_bundle
+from bcipress.evaluation.reproduce.comparison import Reproduction
+from bcipress.evaluation.run import Report, run_evaluation
 from bcipress.evaluation.runtime.executor import Progress
+from bcipress.evaluation.runtime.session import session
 from bcipress.evaluation.study.job import Job, StrPath
 from bcipress.release.model import Release
 
 
-class Evaluation(Outcome):
+class Evaluation(Report):
     """What `evaluate` returns. It prints as a table, and in a notebook shows a figure too."""
 
     def __repr__(self) -> str:
@@ -23,6 +29,7 @@ class Evaluation(Outcome):
         return release_html(self.release)
 
 
+@session()
 def evaluate(
     study: StrPath | Mapping[str, Any],
     data: StrPath | None = None,
@@ -41,9 +48,11 @@ def evaluate(
     Raise `InputError` for a mistake in any of these.
     """
     job = Job.open(study, data, root, epochs, jobs=jobs, scheduler=scheduler, progress=progress)
+    raise_any(sharing_problems(job.study, has_epochs=epochs is not None))
     return Evaluation(**vars(run_evaluation(job, replace)))
 
 
+@session()
 def audit(
     study: StrPath | Mapping[str, Any],
     data: StrPath | None = None,
@@ -59,3 +68,21 @@ def audit(
     from bcipress.evaluation.run_audit import run_audit
 
     return run_audit(Job.open(study, data, root, epochs, progress=progress))
+
+
+@session()
+def reproduce(
+    bundle: StrPath,
+    data: StrPath | None = None,
+    *,
+    out: StrPath | None = None,
+    allow_code: bool = False,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Reproduction:
+    """Run a shared study again, in the folder `out`, and compare every figure with the published one.
+
+    Raise `InputError` if it runs code and `allow_code` is false, and `AuditError` if the data differ.
+    """
+    data, out = Path(data) if data else None, Path(out) if out else None
+    return reproduce_bundle(Path(bundle), data, out, allow_code, run_evaluation, jobs=jobs, progress=progress)

@@ -8,13 +8,14 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from bcipress.prose import series
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Release, Result, Uncertain
-from bcipress.release.numbers import Format
+from bcipress.release.model import ArmEstimate, Contrast, Release, Result, Uncertain
+from bcipress.release.numbers import Format, format_for, p_equals
 from bcipress.release.writing import Change
 
 if TYPE_CHECKING:
-    from bcipress.evaluation.run import Outcome
+    from bcipress.evaluation.run import Report
 
 T = TypeVar("T")
 CHANGES = {
@@ -44,51 +45,85 @@ def results_as_text(release: Release, width: int = 120) -> str:
     text = io.StringIO()
     console = Console(file=text, width=width, markup=False, emoji=False, highlight=False, force_jupyter=False)
     for result in release.results.values():
-        simulated = " (simulated data)" if release.origin == "simulated" else ""
         trials = f", {result.cohort.trials:,} trials" if result.cohort.trials else ""
-        console.print(f"{result.title}{simulated}")
+        console.print(result.title + " (simulated data)" * (release.origin == "simulated"))
         cohort = f"{result.cohort.unit.capitalize()}: {result.cohort.people}{trials}"
-        console.print(f"{cohort}; scored in {result.design.held_out}.")
+        console.print(f"{cohort}; tested on {result.design.held_out}.")
         for reason, count in result.cohort.exclusions.items():
             console.print(f"Left out: {count:,} {reason}.")
+        if by_class := result.cohort.exclusions_by_class:
+            console.print(
+                f"Trials lost, by class: {series(f'{name} {count:,}' for name, count in by_class.items())}."
+            )
         console.print(_table(result))
-        entries: list[Uncertain] = [estimate for arm in result.arms for estimate in arm.estimates.values()]
-        entries += [contrast for contrasts in result.paired_contrasts.values() for contrast in contrasts]
-        if any(entry.interval_95 for entry in entries):
-            console.print(f"In brackets: descriptive 95% intervals ({result.uncertainty.method}).")
-        for why in dict.fromkeys(entry.no_interval_reason for entry in entries if not entry.interval_95):
-            console.print(f"No interval: {why}.")
-        for limitation in result.limitations:
-            console.print(f"Limit: {limitation}")
-        console.print()
+        console.print(*_notes(result), "", sep="\n")
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
-def _table(result: Result) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in ("Arm", *(METRICS[metric].label for metric in result.metrics)):
-        table.add_column(heading, overflow="fold")
-    for arm in result.arms:
-        found = [(Format(metric), arm.estimates.get(metric)) for metric in result.metrics]
-        name = arm.key + (" (control)" if arm.role == "control" else "")
-        name += " (random weights)" if arm.encoder and arm.encoder.weights == "random" else ""
-        table.add_row(name, *(_cell(form, each.mean, each) if each else "" for form, each in found))
-        ranges = [(form, each.shuffles if each else None) for form, each in found]
-        if any(shuffles for _, shuffles in ranges):
-            cells = (
-                f"range {form.span(each.lowest_replicate, each.highest_replicate)}" if each else ""
-                for form, each in ranges
+def _notes(result: Result) -> Iterator[str]:
+    entries: list[Uncertain] = [estimate for arm in result.arms for estimate in arm.estimates.values()]
+    entries += [contrast for contrasts in result.paired_contrasts.values() for contrast in contrasts]
+    if any(entry.interval_95 for entry in entries):
+        yield f"In brackets: 95% intervals ({result.uncertainty.method})."
+    for why in dict.fromkeys(entry.no_interval_reason for entry in entries if not entry.interval_95):
+        yield f"No interval: {why}."
+    for arm in {arm.id: arm for arm in result.arms}.values():
+        said = [*filter(None, [arm.test_data_used])]
+        if encoder := arm.encoder:
+            mapped = [f"{own} as {known}" for own, known in encoder.channel_mapping.items()]
+            said += [f"{encoder.name} reads {series(mapped)}."] if mapped else []
+            said += (
+                [f"It leaves out {series(encoder.channels_left_out)}."] if encoder.channels_left_out else []
             )
-            table.add_row("  shuffled labels", *cells)
+            said += encoder.pretraining_differences
+        yield from [f"{arm.label}: {' '.join(said)}"] if said else []
+    yield from (f"Limit: {limitation}" for limitation in result.limitations)
+
+
+def _table(result: Result) -> Table:
+    table, metrics = Table(box=box.SIMPLE_HEAD, pad_edge=False), result.metrics
+    for heading in ("Arm", *(METRICS[metric].label for metric in metrics)):
+        table.add_column(heading, overflow="fold")
+    conditions = {each.id: f", {each.label}" for each in result.conditions}
+    for arm in result.arms:
+        name = arm.label + conditions.get(arm.condition or "", "") + " (control)" * (arm.role == "control")
+        cells = [_estimate(arm.estimates.get(metric), format_for(result, metric)) for metric in metrics]
+        for line in dict.fromkeys(line for own in cells for line in own):
+            table.add_row(f"  {line}" if line else name, *(own.get(line, "") for own in cells))
     contrasts = {
-        (each.id, metric): each for metric, listed in result.paired_contrasts.items() for each in listed
+        (each.id, metric): each for metric in metrics for each in result.paired_contrasts.get(metric, [])
     }
-    for name in dict.fromkeys(name for name, _ in contrasts):
-        changes = [
-            (Format(metric, difference=True), contrasts.get((name, metric))) for metric in result.metrics
-        ]
-        table.add_row(name, *(_cell(form, each.mean_change, each) if each else "" for form, each in changes))
+    for name, label in {name: each.label for (name, _), each in contrasts.items()}.items():
+        changes = (
+            _change(contrasts.get((name, each)), format_for(result, each, difference=True))
+            for each in metrics
+        )
+        table.add_row(label, *changes)
     return table
+
+
+def _estimate(estimate: ArmEstimate | None, form: Format) -> dict[str, str]:
+    """Return its cell, and then those of the lines below it by their names."""
+    if not estimate:
+        return {"": ""}
+    test, shuffles = estimate.permutation, estimate.shuffles
+    lines = {"": _cell(form, estimate.mean, estimate)}
+    if test:
+        lines[f"{test.count:,} permutations"] = p_equals(test.p_value)
+    if shuffles:
+        lines["shuffled labels"] = f"range {form.span(shuffles.lowest_replicate, shuffles.highest_replicate)}"
+    if estimate.majority_rate is not None:
+        lines["always the commonest class"] = form.value(estimate.majority_rate)
+    return lines
+
+
+def _change(contrast: Contrast | None, form: Format) -> str:
+    if not contrast:
+        return ""
+    tests = [] if contrast.p_value is None else [p_equals(contrast.p_value)]
+    if contrast.p_adjusted is not None and contrast.p_adjusted != contrast.p_value:
+        tests.append(f"adjusted {p_equals(contrast.p_adjusted)}")
+    return ", ".join([_cell(form, contrast.mean_change, contrast), *tests])
 
 
 def _cell(form: Format, mean: float, entry: Uncertain) -> str:
@@ -98,12 +133,14 @@ def _cell(form: Format, mean: float, entry: Uncertain) -> str:
     return f"{form.value(mean)} ({'the same for all' if low == high else form.span(low, high)})"
 
 
-def print_evaluation(outcome: "Outcome") -> None:
+def print_evaluation(outcome: "Report") -> None:
     console = Console()
     print(results_as_text(outcome.release, console.width if console.is_terminal else 200))
     for result in outcome.release.results.values():
         if result.cohort.people == 1:
             print(f"{result.id} is not released: with one person, its figures are that person's own.")
+    for note in outcome.notes:
+        print(note)
     if outcome.change:
         print(CHANGES[outcome.change].format(outcome.path))
     print(f"Per-person values are private, and stay in {outcome.private}.")

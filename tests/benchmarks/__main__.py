@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import evaluation, fits, sites
+from benchmarks import eegnet, evaluation, fits, sites
 from benchmarks.timing import Unavailable
 
 BENCHMARKS = {
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "ridge": fits.ridge,
     "predictions": evaluation.predictions,
     "adaptation": fits.adaptation,
+    "eegnet": eegnet.eegnet,
     "site-cold": sites.cold,
     "site-edit": sites.edit,
     "site-serve": sites.serve,

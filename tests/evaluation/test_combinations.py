@@ -85,7 +85,7 @@ def test_an_experiments_own_blocks_are_held_out_whole(tmp_path):
 def test_sessions_in_one_file_each_have_their_own_clock(tmp_path):
     save_people(tmp_path, session=ORDER // 10, onset=2.0 * (ORDER % 10))
     result = result_of(study_of_trials(split={"hold_out": "session"}), tmp_path)
-    assert result.cohort.counts["recordings"] == result.design.folds == 12
+    assert (result.cohort.counts["recordings"], result.design.folds) == (12, 2)
 
 
 def test_one_stimulus_spelt_two_ways_is_held_out_once(tmp_path):

@@ -39,8 +39,8 @@ def test_imagery(shared, tmp_path):
     result = bcipress.audit(study, data, root=tmp_path).results["imagery-left-right"]
 
     assert (result.cohort.people, result.cohort.trials) == (5, 140)
-    assert figures(result, "bands", "balanced_accuracy") == [0.5334, 0.4052, 0.6616]
-    assert figures(result, "bands", "auroc") == [0.6286, 0.4924, 0.7648]
+    assert figures(result, "bands", "balanced_accuracy") == [0.5334, 0.3411, 0.7257]
+    assert figures(result, "bands", "auroc") == [0.6286, 0.4243, 0.8329]
     assert arm_of(result, "timing").role == "control"
 
 

@@ -2,41 +2,37 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
-from bcipress.errors import located, raise_any
+from bcipress.errors import AuditError, located
 from bcipress.evaluation.core.predictions import Predictions
 from bcipress.evaluation.imported.predictions import read_predictions
 from bcipress.evaluation.imported.scores import read_scores
-from bcipress.evaluation.models.fitting import predict
-from bcipress.evaluation.publishing.assembly import Measured, assemble, publishable
-from bcipress.evaluation.publishing.cohort_privacy import remember_cohorts, site_problems
+from bcipress.evaluation.models.fitting import Arms, predict
+from bcipress.evaluation.models.permuting import with_permutations
+from bcipress.evaluation.publishing.assembly import Measured, assemble
 from bcipress.evaluation.publishing.method_wording import describe
+from bcipress.evaluation.publishing.publication import Outcome, publish
 from bcipress.evaluation.scoring import private_run as private
 from bcipress.evaluation.scoring.private_run import PrivateRun
 from bcipress.evaluation.scoring.scorer import score
+from bcipress.evaluation.splits.cross_validation import CrossValidation
+from bcipress.evaluation.study.arm_inputs import ready_to_fit
 from bcipress.evaluation.study.experiment import read_trials, split_trials
 from bcipress.evaluation.study.job import Job
-from bcipress.release.model import Release
-from bcipress.release.writing import Change, release_path, save_release
+from bcipress.release.key import Key
 
 
 @dataclass(frozen=True)
-class Outcome:
-    release: Release
-    """Every result, including any of one person, which the file leaves out."""
-    path: Path | None
-    """Of the release file. None where nothing could be published."""
-    change: Change | None
-    private: Path
-    """The folder of per-person scores and predictions."""
+class Report(Outcome):
+    notes: list[str]
+    """For the researcher alone: they may name people."""
 
 
-def run_evaluation(job: Job, replace: bool) -> Outcome:
+def run_evaluation(job: Job, replace: bool) -> Report:
     # scikit-learn takes a second to load, and a mistake in the study should not wait for that.
     from bcipress.evaluation.audit.self_check import self_checked
 
-    study, root, change = job.study, job.root, None
+    study, root = job.study, job.root
     with ExitStack() as stack:
         stack.callback(job.executor.cache.evict)
         measured, runs = [], {}
@@ -45,16 +41,10 @@ def run_evaluation(job: Job, replace: bool) -> Outcome:
             runs[kept] = stack.enter_context(kept.staged())
             measured += measure(protocol, runs[kept])
         release = self_checked(assemble(study, measured), measured)
-
-        public = publishable(release)
-        if public.results:
-            people = {each.description.id: each.scores.people for each in measured}
-            raise_any(site_problems(study, public, people, root))
-            change = save_release(public, root, replace=replace)
-            remember_cohorts(public, people, root)
-        for kept, run in runs.items():
-            kept.take_over(run)
-    return Outcome(release, release_path(root, study.id) if change else None, change, kept.folder)
+        outcome = publish(job, release, measured, runs, replace)
+    return Report(
+        **vars(outcome), notes=[note for each in measured for note in each.description.private_notes]
+    )
 
 
 def measure(job: Job, run: PrivateRun, sealed: list[Predictions] | None = None) -> list[Measured]:
@@ -69,17 +59,33 @@ def measure(job: Job, run: PrivateRun, sealed: list[Predictions] | None = None) 
     else:
         experiment = read_trials(study, job.entries(), job.executor)
         design = split_trials(study, truth := experiment.trials)
-        about, decoders = describe(experiment, design), list(map(experiment.decoder, experiment.arms))
-        predictions, fitted = sealed or predict(decoders, design, job.executor), (decoders, design)
+        arms = [ready_to_fit(experiment, arm, job.executor.cache) for arm in experiment.arms]
         if sealed:
-            design.require_covered(sealed, [each.id for each in decoders], study.at())
+            predictions = _if_planned(sealed, arms, design, study.at())
+        else:
+            predictions = predict(arms, design, job.executor, "brier" in study.scoring.metrics)
+            predictions = with_permutations(predictions, arms, design, study.scoring, job.executor)
+        about, fitted = describe(experiment, design, predictions), (arms, design)
         run.write(private.TRIALS, private.trials_table(design.trials))
 
     run.seal(predictions)
     # Score what the seal holds, and nothing that is still in memory.
     predictions = run.unseal()
     with located(study.at("scoring", "metrics")):
-        scores = score(truth, predictions, study.scoring)
+        scores = score(truth, predictions, study.scoring, about.people_folds)
     run.write(private.PREDICTIONS, private.predictions_table(truth, predictions))
     run.write(private.SCORES, private.scores_table({about.id: scores}))
     return [Measured(about, scores, run, truth, predictions, fitted)]
+
+
+def _if_planned(
+    sealed: list[Predictions], arms: Arms, design: CrossValidation, where: str
+) -> list[Predictions]:
+    planned = {
+        Key(decoder.id, name): design.tested(name).tolist()
+        for decoder, _ in arms
+        for name in decoder.conditions
+    }
+    if {each.key: each.rows.tolist() for each in sealed} != planned:
+        raise AuditError(f"{where}: its arms or trials are not those of the sealed predictions.")
+    return sealed

@@ -1,12 +1,14 @@
 """The `audit` command, top to bottom."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 
 from bcipress.errors import AuditError, InputError, some
 from bcipress.evaluation.audit.refit import is_refitted, refit
 from bcipress.evaluation.audit.replay import Replay
 from bcipress.evaluation.audit.self_check import compare_means, rescore, what_means_cover
 from bcipress.evaluation.publishing.assembly import Measured, assemble, publishable
+from bcipress.evaluation.publishing.withholding import withhold
 from bcipress.evaluation.run import measure
 from bcipress.evaluation.scoring.private_run import PREDICTIONS, SCORES, PrivateRun
 from bcipress.evaluation.study.job import Job
@@ -14,6 +16,9 @@ from bcipress.release.figures import changed_figures
 from bcipress.release.model import Audit, Release, Result
 from bcipress.release.reading import load_release
 from bcipress.release.writing import release_path, write_release
+
+SOMETIMES_WITHHELD = ("helped", "harmed", "tied", "shuffles")
+"""An older release may hold these where a new one would not. The replay checks whichever it holds."""
 
 
 def run_audit(job: Job) -> Release:
@@ -37,18 +42,20 @@ def run_audit(job: Job) -> Release:
         for protocol, kept in zip(job.protocols, runs, strict=True):
             kept.verify()
             run = stack.enter_context(kept.staged())
-            measured += measure(protocol, run, None if protocol.study.scores else kept.unseal())
+            measured += measure(
+                _as_recorded(protocol, release), run, None if protocol.study.scores else kept.unseal()
+            )
             differing += [
                 kept.folder / name
                 for name in (PREDICTIONS, SCORES)
                 if run.hashes().get(name) != kept.hashes().get(name)
             ]
-        again = publishable(assemble(job.study, measured))
+        again = withhold(publishable(assemble(job.study, measured)), job.study, measured)
         if again.provenance.inputs_sha256 != release.provenance.inputs_sha256:
             raise AuditError(f"{path}: the data are not those that this release was made from.")
         if differing:
             raise AuditError(f"{differing[0]}: this is not what the data and the sealed predictions give.")
-        if changes := changed_figures(release, again):
+        if changes := changed_figures(release, again, SOMETIMES_WITHHELD):
             raise AuditError(
                 f"{path}: its figures do not follow from the sealed predictions: {some(changes, 3)}."
             )
@@ -62,27 +69,46 @@ def run_audit(job: Job) -> Release:
     return audited
 
 
+def _as_recorded(job: Job, release: Release) -> Job:
+    """A release is audited by the kind of interval that it records, whatever the default has become."""
+    methods = {result.uncertainty.method for result in release.results.values()} - {"none"}
+    interval = next((each for each in ("corrected", "percentile") if each in methods), "t")
+    scoring = job.study.scoring.model_copy(update={"interval": interval})
+    return replace(job, study=job.study.model_copy(update={"scoring": scoring}))
+
+
 def _audit(job: Job, result: Result, measured: Measured) -> Audit:
     rescored = rescore(result, measured)
     tally = compare_means(result, measured, rescored)
-    replay = Replay(result, rescored, job.study.scoring, tally)
+    replay = Replay(result, rescored, measured, tally)
     replay.estimates()
     replay.contrasts()
-    replay.shuffles(measured)
+    replay.trial_figures()
 
     checked, not_checked = what_means_cover(measured)
     checked.insert(0, "The input files match the release’s hash.")
-    checked.append("Every interval and paired contrast was replayed.")
-    if result.shuffle_design:
+    checked.append("Every interval, deviation, paired contrast and p-value was replayed.")
+    if any(each.sets.shuffles for each in measured.predictions):
         checked.append("Every shuffle’s predictions were scored again.")
         not_checked.append("The models for shuffled labels were not refitted.")
+    if any(each.permuted for each in measured.predictions):
+        checked.append(
+            "The first permutations’ predictions were scored again, and each p-value was counted again."
+        )
+        not_checked.append(
+            "The other permutations’ predictions were not kept, so their sealed means were used."
+        )
+    if any(each.chosen for each in measured.predictions):
+        not_checked.append("The choice of tuned settings was not repeated.")
     if measured.fitted:
-        decoders, design = measured.fitted
-        linear = [arm for arm in decoders if is_refitted(arm)]
-        for arm in (job.executor.progress or (lambda arms, *_: arms))(linear, len(linear), "Refitting"):
-            refit(design, arm, measured.predictions, tally)
+        arms, design = measured.fitted
+        linear = [arm for arm in arms if is_refitted(arm[0])]
+        for decoder, features in (job.executor.progress or (lambda arms, *_: arms))(
+            linear, len(linear), "Refitting"
+        ):
+            refit(design, decoder, features.load(), measured.predictions, tally)
         labels = {arm.id: f"“{arm.label}”" for arm in result.arms}
-        if refitted := [labels.pop(arm.id) for arm in linear]:
+        if refitted := [labels.pop(decoder.id) for decoder, _ in linear]:
             checked.append(
                 f"Refitted to the true labels with plain scikit-learn, in every fold: {', '.join(refitted)}."
             )

@@ -1,6 +1,6 @@
 """The one walk over a release's numbers. It follows the model, so a new field is covered as it is added."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -120,8 +120,11 @@ def comparable(part: P, stored: Part) -> P:
     return copy
 
 
-def changed_figures(stored: P, new: P) -> list[str]:
-    """Say how each number differs, means first. A field that `stored` lacks is not a change."""
+def changed_figures(stored: P, new: P, may_go: Collection[str] = ()) -> list[str]:
+    """Say how each number differs, means first. A field that `stored` lacks is not a change.
+
+    Nor is the loss of a number under one of the fields in `may_go`.
+    """
     before, after = (
         {each.names: each for each in numbers_in(comparable(side, stored))} for side in (stored, new)
     )
@@ -129,6 +132,8 @@ def changed_figures(stored: P, new: P) -> list[str]:
     for names, number in sorted(
         (before | after).items(), key=lambda item: not item[1].field.startswith("mean")
     ):
+        if names not in after and not set(may_go).isdisjoint(names):
+            continue
         if names not in before or names not in after:
             changes.append(f"{_worded(number)} is {'gone' if names in before else 'new'}")
         elif before[names].value != number.value:

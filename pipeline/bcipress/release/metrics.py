@@ -34,6 +34,9 @@ METRICS = {
     "cohen_kappa": Metric("Cohen’s kappa", "decimal", lowest=-1),
     "auroc": Metric("AUROC", "decimal"),
     "average_precision": Metric("average precision", "decimal"),
+    "brier": Metric("Brier score", "decimal", highest=2, lower_is_better=True),
+    "itr": Metric("information transfer rate (bits/min)", "decimal", highest=math.inf),
+    "pearson_r": Metric("Pearson’s r", "decimal", lowest=-1),
     "mae": Metric("mean absolute error", "decimal", highest=math.inf, lower_is_better=True),
     "equal_axis_mae": Metric(
         "equal-axis mean absolute error", "decimal", highest=math.inf, lower_is_better=True

@@ -237,6 +237,8 @@ class Condition(Part):
     group: Text | None = None
     """Conditions of one group share a colour and a marker."""
     description: Text | None = None
+    held_out: Text | None = None
+    """In place of the design's, where the conditions hold out different things."""
     value: Annotated[float | None, Kind.OTHER] = None
     """Its place on a curve, in the result's `condition_unit`."""
 

@@ -40,11 +40,9 @@ def test_a_pipeline_on_raw_windows_is_scikit_learns(tmp_path):
     windows = np.concatenate([np.load(tmp_path / f"p{person}.npz")["signals"] for person in (1, 2, 3)])
     model, rows = make_pipeline(CSP(2), LinearDiscriminantAnalysis()), np.arange(60)
     plain = cross_val_predict(
-        model, windows, rows % 2, groups=rows // 20, cv=LeaveOneGroupOut(), method="predict_proba"
+        model, windows, rows % 2, groups=rows // 20, cv=LeaveOneGroupOut(), method="decision_function"
     )
-    np.testing.assert_allclose(
-        [float(row["score_1"]) for row in private_rows(tmp_path)], plain[:, 1], atol=1e-9
-    )
+    np.testing.assert_allclose([float(row["score_1"]) for row in private_rows(tmp_path)], plain, atol=1e-9)
 
 
 def test_own_code_is_fresh_for_each_fold_and_an_edit_is_noticed(tmp_path):
@@ -53,7 +51,7 @@ def test_own_code_is_fresh_for_each_fold_and_an_edit_is_noticed(tmp_path):
     study = write_study(tmp_path / "study.toml", model)
     for answer in "01":
         (tmp_path / "mine.py").write_text(ALWAYS.format(answer=answer))
-        result_of(study, tmp_path)
+        result_of(study, tmp_path, replace=True)
         assert {row["predicted"] for row in private_rows(tmp_path)} == {answer}
     assert json.dumps(str(tmp_path))[1:-1] not in (tmp_path / "data/releases/small.json").read_text(
         encoding="utf-8"

@@ -83,7 +83,7 @@ def test_logistic_is_scikit_learns_for_every_label_set(shape, c, classes, balanc
         train,
         labels[index],
     )
-    np.testing.assert_allclose(ours.scores[index], model.predict_proba(test), atol=1e-4)
+    np.testing.assert_allclose(ours.probabilities[index], model.predict_proba(test), atol=1e-4)
 
 
 @pytest.mark.parametrize("shape", ["tall", "wide"])

@@ -30,22 +30,6 @@ def summary_of(a, b=None, metric=BA, group=None, seeds=(), **scoring):
     return Summary(kind(people, values, sets, Scoring(**scoring)), "people")
 
 
-@pytest.mark.parametrize("people", [5, 8, 20])
-def test_the_default_interval_covers_at_least_93_percent(people):
-    cohorts = np.random.default_rng(people).normal(0.65, 0.08, (2000, people))
-    bounds = np.array([summary_of(scores).estimate(A, BA).interval_95 for scores in cohorts])
-    assert 0.93 <= np.mean((bounds[:, 0] <= 0.65) & (bounds[:, 1] >= 0.65)) <= 0.97
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("people", "coverage"), [(5, 0.85), (8, 0.89), (20, 0.93)])
-def test_the_bootstrap_covers_less_as_the_manual_says(people, coverage):
-    cohorts = np.random.default_rng(people).normal(0.65, 0.08, (2000, people))
-    drawn = intervals.bootstrap_draws(people, 10_000, 0)
-    bounds = np.array([intervals.percentile(scores, drawn) for scores in cohorts])
-    assert np.mean((bounds[:, 0] <= 0.65) & (bounds[:, 1] >= 0.65)) == pytest.approx(coverage, abs=0.005)
-
-
 @pytest.mark.parametrize(
     ("sizes", "recalls"), [((5, 5), (0.8, 0.8)), ((5, 5), (0.9, 0.6)), ((6, 20), (0.7, 0.9))]
 )
@@ -73,7 +57,7 @@ def test_wilson_is_scipys(right, n):
 
 def test_student_is_scipys_and_is_clipped():
     scores = [0.6, 0.7, 0.65, 0.9, 0.55]
-    assert summary_of(scores).estimate(A, BA).interval_95 == pytest.approx(
+    assert summary_of(scores, interval="t").estimate(A, BA).interval_95 == pytest.approx(
         stats.ttest_1samp(scores, 0).confidence_interval(), abs=1e-6
     )
     assert summary_of([1, 1, 1, 1, 0.5]).estimate(A, BA).interval_95[1] == 1

@@ -78,7 +78,8 @@ def test_a_part_is_held_out_within_each_person(tmp_path, part):
         accuracies += [balanced_accuracy_score(labels[rows], scores[rows] > 0) for rows in each]
     assert result.arms[0].balanced_accuracy.mean == pytest.approx(np.mean(accuracies), abs=1e-6)
     assert result.arms[0].auroc.mean == pytest.approx(np.mean(areas), abs=1e-6)
-    assert result.design.held_out == f"a {part} left out of the same person’s training"
+    assert result.design.held_out == f"{part}s of the same person not used in training"
+    assert (result.design.folds, result.design.kind.shared_training) == (3, False)
 
 
 def test_folds_that_lack_a_class_are_pooled_and_the_release_says_so(tmp_path):
@@ -89,16 +90,20 @@ def test_folds_that_lack_a_class_are_pooled_and_the_release_says_so(tmp_path):
     assert "Some folds lack a class" in result.method[-1].text
 
 
-def test_blocks_of_recordings_with_one_label_state_their_confound(tmp_path):
+def test_a_study_that_insists_on_dividing_one_label_recordings_states_its_confound(tmp_path):
     rng = np.random.default_rng(0)
     for name in ("1-rest", "1-task", "2-rest", "2-task"):
         save_trials(tmp_path, name, rhythm(rng, [0], samples=10 * HZ)[0])
     recordings, trials = {"files": "p{person}-{state}.npz"}, {"label": "state", "length": 1}
     result = audited(
-        study_of_trials(recordings=recordings, trials=trials, split={"hold_out": "block"}), tmp_path
+        study_of_trials(
+            recordings=recordings, trials=trials, split={"hold_out": "block", "allow_leakage": True}
+        ),
+        tmp_path,
     )
     assert [row["fold"] for row in private_rows(tmp_path, person="1")] == list("1122334455") * 2
-    assert "recognising the recording" in result.limitations[-1]
+    assert "recognising the recording" in result.limitations[0]
+    assert result.design.leakage_allowed
 
 
 def test_with_one_label_a_person_people_are_the_rows(tmp_path):
@@ -120,7 +125,8 @@ def test_with_one_label_a_person_people_are_the_rows(tmp_path):
     )
     assert (bands.auroc.mean, bands.auroc.interval_95) == (pytest.approx(np.mean(areas), abs=1e-6), None)
     assert (majority.balanced_accuracy.mean, majority.auroc.mean) == (0.5, 0.5)
-    assert result.uncertainty.method == "wilson"
+    assert result.uncertainty.method == "corrected"
+    assert result.design.kind.one_label_each
     assert "moving whole people" in result.shuffle_design
 
 

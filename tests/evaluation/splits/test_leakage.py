@@ -83,7 +83,7 @@ def test_windows_that_overlap_across_a_split_stop_the_run_until_a_gap_parts_them
         result_of(study, tmp_path)
 
     study["split"]["gap"] = 1
-    assert "within 1 s of a held-out one" in result_of(study, tmp_path).design.description
+    assert "at least 1 s apart" in result_of(study, tmp_path).design.description
     assert len(private_rows(tmp_path, arm="bands")) == 2 * 39
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import stats
 from sklearn import metrics as reference
 
 from bcipress.evaluation.core.arrays import Floats, Ints
 from bcipress.release.key import Key
 
-RANKING = ("auroc", "average_precision")
+RANKING = ("auroc", "average_precision", "pearson_r")
 
 
 def read_rows(path: Path) -> pl.DataFrame:
@@ -40,6 +41,8 @@ class Rescorer:
     cell: list[str]
     """The columns that mark off trials which are scored together."""
     groups: Ints | None
+    ranks_within_folds: bool = False
+    seconds_per_trial: float | None = None
 
     @classmethod
     def for_rows(
@@ -50,23 +53,23 @@ class Rescorer:
                 people, classes, targets, [name for name in ("person", "session") if name in rows], None
             )
         parts = [name for name in ("session", "fold") if name in rows]
-        rows = rows.select("arm", "condition", "person", *parts, "truth").unique()
+        rows = rows.select("arm", "condition", "seed", "person", *parts, "truth").unique()
         cell = ["person"]
         for part in parts:
-            held = rows.group_by("arm", "condition", *cell, part).agg(pl.col("truth").n_unique())
+            held = rows.group_by("arm", "condition", "seed", *cell, part).agg(pl.col("truth").n_unique())
             cell += [part] if (held["truth"] == len(classes)).all() else []
         groups = None
         if (labelled := rows.select("person", "truth").unique()).height == len(people):
             label_of = dict(labelled.rows())
             groups = np.array([classes.index(label_of[person]) for person in people])
-        return cls(people, classes, targets, cell, groups)
+        in_folds = rows.group_by("arm", "condition", "seed", "fold").agg(pl.col("truth").n_unique())
+        return cls(people, classes, targets, cell, groups, (in_folds["truth"] == len(classes)).all())
 
     def scores(self, rows: pl.DataFrame, metric: str) -> Floats:
-        """Score one arm's one fit: a value a person, or for groups' AUROC a value a fold."""
-        rows = rows.with_columns(
-            pl.col("^(score|truth|predicted)_(?s).*$").cast(pl.Float64),
-            pl.col("^(truth|predicted)$").cast(pl.Enum(self.classes)).to_physical().cast(pl.Int64),
-        )
+        """Score one arm's one fit: a value a person, or for groups' AUROC one value."""
+        if metric == "itr":
+            return np.array([self._bits_a_minute(share) for share in self.scores(rows, "balanced_accuracy")])
+        rows = self._typed(rows)
         if self.groups is not None:
             return self._of_groups(rows, metric)
         if metric in ("balanced_accuracy", "macro_f1"):
@@ -79,8 +82,40 @@ class Rescorer:
             cells = pl.DataFrame(
                 [{"person": part["person"][0], "score": self._one(part, metric)} for part in whole]
             )
-        score_of = dict(cells.group_by("person").agg(pl.col("score").mean()).rows())
+        score_of = dict(cells.group_by("person").agg(pl.col("score").fill_nan(None).mean()).rows())
         return np.array([score_of.get(person, np.nan) for person in self.people])
+
+    def confusion(self, rows: pl.DataFrame) -> tuple[Floats, float]:
+        """Return the mean of each person's confusion matrix, and of their commonest class's share."""
+        rows, labels = self._typed(rows), np.arange(len(self.classes))
+        parts = (
+            rows.partition_by(self.cell)
+            if self.groups is None
+            else [self._voted(rows).with_columns(person=0)]
+        )
+        found: dict[str, list[tuple[Any, Any]]] = {}
+        for part in parts:
+            counts = reference.confusion_matrix(
+                part["truth"].to_numpy(), part["predicted"].to_numpy(), labels=labels
+            )
+            true = counts.sum(axis=1, keepdims=True)
+            found.setdefault(part["person"][0], []).append((counts / true, true.max() / true.sum()))
+        matrix, rate = (
+            np.mean([np.mean([each[at] for each in own], 0) for own in found.values()], 0) for at in (0, 1)
+        )
+        return matrix, float(rate)
+
+    def _typed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(
+            pl.col("^(score|probability|truth|predicted)_(?s).*$").cast(pl.Float64),
+            pl.col("^(truth|predicted)$").cast(pl.Enum(self.classes)).to_physical().cast(pl.Int64),
+        )
+
+    def _bits_a_minute(self, share: float) -> float:
+        classes = len(self.classes)
+        guesses = [share] + [(1 - share) / (classes - 1)] * (classes - 1)
+        bits = np.log2(classes) - stats.entropy(guesses, base=2) if share > 1 / classes else 0
+        return float(bits * 60 / (self.seconds_per_trial or np.nan))
 
     def _all_cells_at_once(self, rows: pl.DataFrame, metric: str) -> pl.DataFrame:
         """Give every cell classes of its own, so that one call scores all."""
@@ -106,12 +141,21 @@ class Rescorer:
                 rows.select(pl.col([f"{side}_{name}" for name in self.targets]))
                 for side in ("truth", "predicted")
             )
-            return float(reference.mean_absolute_error(*(side.to_numpy() for side in sides)))
+            known, guessed = (side.to_numpy() for side in sides)
+            if metric == "pearson_r":
+                return float(np.mean(list(map(_correlation, known.T, guessed.T))))
+            return float(reference.mean_absolute_error(known, guessed))
         true, classes = rows["truth"].to_numpy(), len(self.classes)
         if metric in ("accuracy", "cohen_kappa"):
             measure = reference.accuracy_score if metric == "accuracy" else reference.cohen_kappa_score
             return float(measure(true, rows["predicted"].to_numpy()))
-        scores = np.column_stack([rows[f"score_{name}"].to_numpy() for name in self.classes])
+        kind = "probability" if metric == "brier" else "score"
+        scores = np.column_stack([rows[f"{kind}_{name}"].to_numpy() for name in self.classes])
+        if metric == "brier":
+            # `brier_score_loss` refuses probabilities that a file has rounded.
+            return float(
+                reference.mean_squared_error(np.eye(classes)[true], scores) * (classes if classes > 2 else 1)
+            )
         if metric == "top3_accuracy":
             # Of tied classes scikit-learn prefers the last, so the classes are reversed.
             return float(reference.top_k_accuracy_score(classes - 1 - true, scores[:, ::-1], k=3))
@@ -124,30 +168,43 @@ class Rescorer:
         }[metric]
         return float(ranking(true, scores[:, 1]) if classes == 2 else ranking(np.eye(classes)[true], scores))
 
-    def _of_groups(self, rows: pl.DataFrame, metric: str) -> Floats:
+    def _voted(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Return a row a person, with their mean scores and the class that they are given."""
         columns = [f"score_{name}" for name in self.classes]
         scored = all(name in rows and not rows[name].has_nulls() for name in columns)
         people = rows.group_by("person").agg(
             pl.col("truth", "fold").first(),
-            pl.col("predicted").mode().sort().alias("favourites"),
+            pl.col("predicted").mode().sort(),
             *(
                 (pl.nth(rows.columns.index(name)).mean().round(12) if scored else pl.lit(0.0)).alias(name)
                 for name in columns
             ),
         )
+        given = [
+            max(each["predicted"], key=lambda number: each[columns[number]])
+            for each in people.rows(named=True)
+        ]
+        return people.with_columns(predicted=pl.Series(given))
+
+    def _of_groups(self, rows: pl.DataFrame, metric: str) -> Floats:
+        people = self._voted(rows)
         if metric == "auroc":
-            folds = people.sort(pl.col("fold").cast(pl.Int64)).partition_by("fold")
-            return np.array(
-                [self._one(fold, metric) for fold in folds if fold["truth"].n_unique() == len(columns)]
-            )
-        right = {
-            person["person"]: max(person["favourites"], key=lambda number: person[columns[number]])
-            == person["truth"]
-            for person in people.rows(named=True)
-        }
+            folds = people.partition_by("fold") if self.ranks_within_folds else [people]
+            return np.array([np.mean([self._one(fold, metric) for fold in folds])])
+        right = dict(people.select("person", pl.col("truth") == pl.col("predicted")).rows())
         return np.array([right[person] for person in self.people], dtype=float)
 
     def mean(self, values: Floats, metric: str) -> float:
         if self.groups is not None and metric == "balanced_accuracy":
             return float(np.average(values, weights=1 / np.bincount(self.groups)[self.groups]))
         return float(np.mean(values))
+
+
+def _correlation(known: Floats, guessed: Floats) -> float:
+    if len(known) < 3 or len(set(known)) == 1:
+        return np.nan
+    return (
+        0
+        if np.allclose(guessed, guessed[0], rtol=1e-12, atol=0)
+        else float(np.corrcoef(known, guessed)[0, 1])
+    )

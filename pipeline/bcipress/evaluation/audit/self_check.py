@@ -1,6 +1,6 @@
 """The check that every evaluation passes before its release is written."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -62,6 +62,7 @@ def rescore(result: Result, measured: Measured) -> Rescored:
     if truth:
         rows = read_rows(run.folder / PREDICTIONS)
         rescorer = Rescorer.for_rows(rows, people, truth.classes, truth.targets)
+        rescorer = replace(rescorer, seconds_per_trial=measured.scores.scoring.seconds_per_trial)
         one_fit = rescorer.scores
     else:
         rows = read_rows(run.folder / SCORES).filter(pl.col("result") == result.id)

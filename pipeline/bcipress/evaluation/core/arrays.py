@@ -25,6 +25,13 @@ def combined(outer: Ints, inner: Ints) -> Ints:
     return np.unique(outer * (inner.max(initial=0) + 1) + inner, return_inverse=True)[1]
 
 
+def mean_of_known(values: Floats, axis: int) -> Floats:
+    """NumPy's `nanmean`, without its warning where nothing is known."""
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(known, values, 0).sum(axis) / known.sum(axis))
+
+
 def is_constant_within(values: Labels, units: Ints) -> bool:
     last = np.zeros((units.max() + 1, *values.shape[1:]), dtype=values.dtype)
     last[units] = values

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from bcipress.errors import raise_any, suggest
-from bcipress.evaluation.core.setting_types import OneOrMore
+from bcipress.evaluation.core.setting_types import OneOrMore, Positive
 from bcipress.release.fields import Id, Text
 from bcipress.release.key import Key
 from bcipress.release.model import Arm, Condition
@@ -18,6 +18,7 @@ class ContrastSettings(Settings):
     label: Text | None = None
     arm: OneOrMore[str] = Field(min_length=1)
     minus: OneOrMore[str] = Field(min_length=1)
+    margin: Positive | None = None
 
     @property
     def sides(self) -> list[list[Key]]:
@@ -34,6 +35,7 @@ class Comparison:
     label: str
     arm: list[Key]
     minus: list[Key]
+    margin: float | None = None
 
 
 def resolve_contrasts(
@@ -66,7 +68,7 @@ def resolve_contrasts(
                 problems.append(
                     f"{at('contrasts', index)}: the id {name!r} is taken. Give this contrast its own."
                 )
-            comparisons[name] = Comparison(name, label, arm, minus)
+            comparisons[name] = Comparison(name, label, arm, minus, contrast.margin)
     raise_any(problems)
     return list(comparisons.values())
 

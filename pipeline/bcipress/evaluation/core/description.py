@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from bcipress.evaluation.core.contrasts import ContrastSettings
 from bcipress.evaluation.core.outline import DatasetCredit
+from bcipress.release.key import Key
 from bcipress.release.model import Arm, Condition, CountTable, Design, Method, Note
 
 
@@ -27,9 +28,14 @@ class Description:
     counts: dict[str, int] = field(default_factory=dict)
     exclusions: dict[str, int] = field(default_factory=dict)
     """Keys read after a number: "windows within the filter's warm-up"."""
+    exclusions_by_class: dict[str, int] = field(default_factory=dict)
+    private_notes: list[str] = field(default_factory=list)
+    """For the terminal alone: they may name people."""
     method: list[Note] = field(default_factory=list)
     methods: dict[str, Method] = field(default_factory=dict)
     count_tables: list[CountTable] = field(default_factory=list)
+    people_folds: dict[Key, int] = field(default_factory=dict)
+    """As in `Scores`."""
     shuffle_design: str | None = None
     limitations: list[str] = field(default_factory=list)
     personal_columns: set[str] = field(default_factory=set)

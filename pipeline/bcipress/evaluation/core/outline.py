@@ -1,5 +1,7 @@
 """The part of a study file that names its result's parts, whatever the source of its data."""
 
+import hashlib
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -8,7 +10,7 @@ from pydantic import PrivateAttr
 from bcipress.evaluation.core.contrasts import ContrastSettings
 from bcipress.evaluation.core.setting_types import OneOrMore
 from bcipress.release.fields import Id, Text
-from bcipress.release.model import Condition, Dataset
+from bcipress.release.model import Condition, Dataset, Method
 from bcipress.settings import Settings, SettingsFile
 
 
@@ -24,6 +26,19 @@ class NamedArm(Settings):
     role: Literal["decoder", "control"] | None = None
     methods: OneOrMore[Text] = []
     """Ids or names of the methods that it uses, by which a site finds it beside others."""
+
+
+def named_methods(names: Sequence[str]) -> dict[str, Method]:
+    """Give methods that a study names their ids. One name gives one id, in any study."""
+    ids = ("-".join(re.findall("[a-z0-9]+", name.lower()))[:100] for name in names)
+    return {
+        (
+            key
+            if key and name.isascii()
+            else f"{key or 'method'}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+        ): Method(name=name)
+        for key, name in zip(ids, names, strict=True)
+    }
 
 
 class NamedCondition(Settings):

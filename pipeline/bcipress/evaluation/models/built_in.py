@@ -1,14 +1,18 @@
-"""The built-in models: two linear ones, and controls that need no signal."""
+"""The built-in models: three linear ones, and controls that need no signal."""
 
-from typing import ClassVar, Literal
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar, Literal, Self
 
 import numpy as np
+from pydantic import Field
 
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.component import built_in
 from bcipress.evaluation.core.setting_types import OneOrMore, Positive
 from bcipress.evaluation.models.interface import Fitted, FoldData, Model
+from bcipress.evaluation.models.lda import lda
 from bcipress.evaluation.models.linear import SCORE_DECIMALS, balancing_weights, narrowed, standardised
 from bcipress.evaluation.models.logistic import logistic, softmax
 from bcipress.evaluation.models.ridge import ridge
@@ -23,10 +27,21 @@ class _BuiltIn(Model):
 class _Linear(_BuiltIn):
     balanced: bool = False
 
-    def prepared(self, fold: FoldData) -> tuple[Floats, Floats, Floats | None, Floats]:
-        train, test = narrowed(*standardised(fold.train, fold.test))
-        targets = fold.targets()
-        return train, targets, balancing_weights(targets) if self.balanced and fold.classes else None, test
+    def solve(self, train: Floats, targets: Floats, test: Floats, fold: FoldData) -> Fitted:
+        raise NotImplementedError
+
+    def fit_predict(self, fold: FoldData) -> Fitted:
+        return self.fit_grid([self], fold)[0]
+
+    def fit_grid(self, variants: Sequence[Self], fold: FoldData) -> list[Fitted]:
+        (train, test), targets = self.prepared(fold), fold.targets()
+        return [each.solve(train, targets, test, fold) for each in variants]
+
+    def prepared(self, fold: FoldData) -> tuple[Floats, Floats]:
+        return narrowed(*standardised(fold.train, fold.test))
+
+    def weights(self, targets: Floats) -> Floats | None:
+        return balancing_weights(targets) if self.balanced else None
 
     def wording(self, name: str) -> str:
         return f"{name}{', with classes weighted equally' * self.balanced}, standardised on the training rows"
@@ -37,8 +52,8 @@ class Ridge(_Linear):
     kind: Literal["ridge"]
     alpha: Positive = 1
 
-    def fit_predict(self, fold: FoldData) -> Fitted:
-        train, targets, weights, test = self.prepared(fold)
+    def solve(self, train: Floats, targets: Floats, test: Floats, fold: FoldData) -> Fitted:
+        weights = self.weights(targets) if fold.classes else None
         try:
             values, converged = ridge(train, targets[:, fold.classes == 2 :], weights, test, self.alpha)
         except np.linalg.LinAlgError:
@@ -64,9 +79,8 @@ class Logistic(_Linear):
     kind: Literal["logistic"]
     C: Positive = 1
 
-    def fit_predict(self, fold: FoldData) -> Fitted:
-        logits, converged = logistic(*self.prepared(fold), self.C)
-        return Fitted.from_values(softmax(logits.round(SCORE_DECIMALS)).transpose(0, 2, 1), fold, converged)
+    def solve(self, train: Floats, targets: Floats, test: Floats, fold: FoldData) -> Fitted:
+        return _from_logits(*logistic(train, targets, self.weights(targets), test, self.C))
 
     def describe(self) -> str:
         return self.wording(f"logistic regression with C = {self.C:g}")
@@ -75,6 +89,37 @@ class Logistic(_Linear):
         return built_in(
             "logistic", "Logistic regression", "L2-penalised, and multinomial beyond two classes."
         )
+
+
+class Lda(_Linear):
+    kind: Literal["lda"]
+    shrinkage: float | None = Field(default=None, ge=0, le=1)
+
+    def prepared(self, fold: FoldData) -> tuple[Floats, Floats]:
+        # Shrinkage scales each feature by its own spread, which a change of basis would not keep.
+        return standardised(fold.train, fold.test)
+
+    def solve(self, train: Floats, targets: Floats, test: Floats, fold: FoldData) -> Fitted:
+        logits = [lda(train, own.astype(bool), test, self.shrinkage, self.balanced) for own in targets]
+        return _from_logits(np.array(logits), True)
+
+    def describe(self) -> str:
+        shrinkage = "Ledoit–Wolf shrinkage" if self.shrinkage is None else f"shrinkage {self.shrinkage:g}"
+        return self.wording(f"linear discriminant analysis with {shrinkage}")
+
+    def credits(self) -> dict[str, Method]:
+        return built_in("lda", "Shrinkage LDA", "Linear discriminant analysis with a shrunk covariance.")
+
+
+def _from_logits(logits: Floats, converged: bool) -> Fitted:
+    """Take (label sets, classes, test rows). Logits rank trials where probabilities would all round to 1."""
+    logits = logits.round(SCORE_DECIMALS)
+    scores, probabilities = (each.transpose(0, 2, 1) for each in (logits, softmax(logits)))
+    return Fitted(scores.argmax(-1), scores, converged, probabilities=probabilities)
+
+
+def _from_shares(shares: Floats, fold: FoldData) -> Fitted:
+    return replace(Fitted.from_values(shares, fold), probabilities=shares if fold.classes else None)
 
 
 class _Constant(_BuiltIn):
@@ -86,7 +131,7 @@ class _Constant(_BuiltIn):
 
     def fit_predict(self, fold: FoldData) -> Fitted:
         values = self.constant(fold.targets().mean(-1))
-        return Fitted.from_values(np.repeat(values[:, None], len(fold.test), axis=1), fold)
+        return _from_shares(np.repeat(values[:, None], len(fold.test), axis=1), fold)
 
 
 class Majority(_Constant):
@@ -131,7 +176,7 @@ class Lookup(_BuiltIn):
         values = np.repeat(targets.mean(-1)[:, None], len(tested), axis=1)
         for key in np.intersect1d(trained, tested):
             values[:, tested == key] = targets[..., trained == key].mean(-1)[:, None]
-        return Fitted.from_values(values, fold)
+        return _from_shares(values, fold)
 
     def describe(self) -> str:
         return f"the mean of the training trials with the same {' and '.join(self.by)}, or else of all"

@@ -1,122 +1,115 @@
-"""Models that scikit-learn fits, one label set at a time."""
+"""The study file's `kind = "sklearn"` models: any estimator, named by its import path."""
 
+import inspect
 import json
 import re
-import warnings
-from typing import Any, ClassVar, Literal, Self
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Discriminator, JsonValue, PrivateAttr, Tag, model_validator
 
-from bcipress.errors import InputError
-from bcipress.evaluation.core.arrays import Floats, Labels
+from bcipress.errors import InputError, raise_any, suggest
+from bcipress.evaluation.core.arrays import Floats
+from bcipress.evaluation.models.estimator_fold import TARGET_DOMAIN
 from bcipress.evaluation.models.interface import Fitted, FoldData, Model
-from bcipress.evaluation.runtime.user_code import ImportPath
-from bcipress.evaluation.signals.features import Raw
-from bcipress.release.model import Link, Method
+from bcipress.evaluation.models.pipelines import fit_pipelines, needs_target_domain
+from bcipress.evaluation.runtime.user_code import ImportPath, repeatably
+from bcipress.evaluation.signals.features import Raw, SignalFeature
+from bcipress.evaluation.signals.recording import Windows
+from bcipress.release.model import Method
 from bcipress.settings import Settings
 
-
-class _Estimated(Model):
-    def make(self) -> Any:
-        """Return an unfitted estimator that shares nothing with any other."""
-        raise NotImplementedError
-
-    def fit_predict(self, fold: FoldData) -> Fitted:
-        from sklearn.exceptions import ConvergenceWarning
-
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", ConvergenceWarning)
-            predicted, scores = zip(*(self._fit(fold, labels) for labels in fold.labels), strict=True)
-        for warning in caught:
-            if not issubclass(warning.category, ConvergenceWarning):
-                warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno)
-        converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
-        return Fitted(np.array(predicted), None if scores[0] is None else np.array(scores), converged)
-
-    def _fit(self, fold: FoldData, labels: Labels) -> tuple[Labels, Floats | None]:
-        estimator = self.make()
-        unseeded = [name for name, value in estimator.get_params().items() if value is None]
-        estimator.set_params(**{name: fold.seed for name in unseeded if name.endswith("random_state")})
-        one_target = labels.ndim == 2 and labels.shape[1] == 1
-        try:
-            # Copies, because an estimator may work in place and the next label set needs the same rows.
-            estimator.fit(fold.train.copy(), labels.ravel() if one_target else labels)
-            predicted = np.asarray(estimator.predict(fold.test.copy()))
-            methods = [name for name in ("predict_proba", "decision_function") if hasattr(estimator, name)]
-            scores = getattr(estimator, methods[0])(fold.test.copy()) if fold.classes and methods else None
-        except Exception as error:
-            raise InputError(
-                f"{self.describe()} failed on rows of shape {fold.train.shape}: {error}"
-            ) from error
-        if not fold.classes:
-            return predicted.reshape(len(fold.test), -1).astype(float), None
-        if not np.isin(predicted, np.arange(fold.classes)).all():
-            raise InputError(f"{self.describe()} predicted something other than a class. Is it a classifier?")
-        if scores is not None and np.ndim(scores) == 1:
-            scores = np.column_stack([-scores, scores])
-        if scores is not None and np.shape(scores)[1] != fold.classes:
-            raise InputError(
-                f"{self.describe()} gave {np.shape(scores)[1]} scores for {fold.classes} classes."
-            )
-        return predicted.astype(int), scores
+EACH_TRIAL_ALONE = ("pyriemann.estimation.Covariances", "pyriemann.estimation.BlockCovariances")
+"""Stages that learn nothing, so that they can run once, as a recording is read."""
 
 
-class Lda(_Estimated):
-    kind: Literal["lda"]
-    shrinkage: float | None = Field(default=None, ge=0, le=1)
+def _stage_or_value(given: Any) -> str:
+    is_stage = isinstance(given, dict) and "estimator" in given and set(given) <= {"estimator", "params"}
+    return "stage" if is_stage or isinstance(given, Stage) else "value"
 
-    def make(self) -> Any:
-        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-        from sklearn.pipeline import make_pipeline
-        from sklearn.preprocessing import StandardScaler
 
-        shrinkage = "auto" if self.shrinkage is None else self.shrinkage
-        return make_pipeline(StandardScaler(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage))
-
-    def describe(self) -> str:
-        shrinkage = "Ledoit–Wolf shrinkage" if self.shrinkage is None else f"shrinkage {self.shrinkage:g}"
-        return f"linear discriminant analysis with {shrinkage}, standardised on the training rows"
-
-    def credits(self) -> dict[str, Method]:
-        link = Link(label="scikit-learn", url="https://scikit-learn.org/stable/modules/lda_qda.html")
-        description = "Linear discriminant analysis with a shrunk covariance, from scikit-learn."
-        return {
-            "lda": Method(
-                name="Shrinkage LDA", description=description, code_license="BSD-3-Clause", links=[link]
-            )
-        }
+Param = Annotated[
+    Annotated["Stage", Tag("stage")] | Annotated[JsonValue, Tag("value")], Discriminator(_stage_or_value)
+]
 
 
 class Stage(Settings):
     estimator: ImportPath
-    params: dict[str, JsonValue] = {}
+    params: dict[str, Param] = {}
 
     @property
     def name(self) -> str:
         return self.estimator.name.replace(":", ".").rpartition(".")[2]
 
+    def with_inner(self) -> Iterator["Stage"]:
+        yield self
+        for inner in self.params.values():
+            yield from inner.with_inner() if isinstance(inner, Stage) else ()
+
     def make(self) -> Any:
+        """Return an unfitted estimator that shares nothing with any other."""
         from sklearn.base import clone
 
         found = self.estimator.load()
+        params = {
+            name: each.make() if isinstance(each, Stage) else each for name, each in self.params.items()
+        }
         try:
-            if isinstance(found, type) or not hasattr(found, "fit"):
-                return clone(found(**self.params))
-            return clone(found).set_params(**self.params)
+            if not isinstance(found, type) and hasattr(found, "fit"):
+                return clone(found).set_params(**params)
+            if "target_domain" in inspect.signature(found).parameters:
+                params["target_domain"] = TARGET_DOMAIN
+            made = found(**params)
+            return made if hasattr(made, "split") else clone(made)
         except Exception as error:
             raise InputError(
                 f"{self.estimator.name!r} does not give a scikit-learn estimator: {error}"
             ) from error
 
+    def fingerprint(self) -> str:
+        inner = {name: each.fingerprint() for name, each in self.params.items() if isinstance(each, Stage)}
+        plain = {name: each for name, each in self.params.items() if name not in inner}
+        return json.dumps([self.estimator.fingerprint(plain), plain, inner])
 
-class ScikitLearn(_Estimated):
+    def describe(self) -> str:
+        params = (
+            f"{name} = {each.describe() if isinstance(each, Stage) else json.dumps(each, ensure_ascii=False)}"
+            for name, each in self.params.items()
+        )
+        return self.estimator.name + (f" ({', '.join(params)})" if self.params else "")
+
+
+class FirstStage(SignalFeature):
+    stage: Stage
+
+    def extract(self, windows: Windows) -> Floats:
+        try:
+            return np.asarray(self.stage.make().fit_transform(windows.signals.copy()))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{self.describe()} failed: {error}") from error
+
+    def fingerprint(self) -> str:
+        return self.stage.fingerprint()
+
+    def describe(self) -> str:
+        return "the windows’ samples"
+
+    def libraries(self) -> list[str]:
+        return self.stage.estimator.libraries()
+
+
+class ScikitLearn(Model):
     regresses: ClassVar[bool] = True
     kind: Literal["sklearn"]
     estimator: ImportPath | None = None
-    params: dict[str, JsonValue] = {}
+    params: dict[str, Param] = {}
     pipeline: list[Stage] = []
     seeds: list[int] = []
+    input: Literal["array", "epochs"] | None = None
+
+    _tuned: dict[str, Any] = PrivateAttr(default={})
+    _skipped: int = PrivateAttr(default=0)
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -132,20 +125,69 @@ class ScikitLearn(_Estimated):
         from sklearn.pipeline import make_pipeline
 
         made = [stage.make() for stage in self.stages]
-        return make_pipeline(*made) if self.pipeline else made[0]
+        whole = make_pipeline(*made) if self.pipeline else made[0]
+        keys = whole.get_params()
+        raise_any(
+            f"this model has no parameter {key!r} to tune. {suggest(key, keys)}"
+            for key in self._tuned
+            if key not in keys
+        )
+        whole.set_params(**self._tuned)
+        return whole[self._skipped :] if self._skipped else whole
 
-    def own_features(self) -> Raw:
+    def varied(self, values: dict[str, Any]) -> Self:
+        varied = self.model_copy()
+        varied._tuned = values
+        varied.make()
+        return varied
+
+    @property
+    def needs_calibration(self) -> bool:
+        return needs_target_domain(self.make())
+
+    def own_features(self) -> SignalFeature:
+        first = self.stages[0]
+        is_tuned = any(key.startswith(first.name.lower()) for key in self._tuned)
+        if (
+            first.estimator.name in EACH_TRIAL_ALONE
+            and self.stages[1:]
+            and not is_tuned
+            and self.input != "epochs"
+        ):
+            return FirstStage(stage=first)
         return Raw(kind="raw")
+
+    def given_own_features(self) -> Self:
+        rest = self.model_copy()
+        rest._skipped = int(isinstance(self.own_features(), FirstStage))
+        return rest
 
     def declared_seeds(self) -> list[int]:
         return self.seeds
 
+    def fit_predict(self, fold: FoldData) -> Fitted:
+        return self.fit_grid([self], fold)[0]
+
+    def fit_grid(self, variants: Sequence[Self], fold: FoldData) -> list[Fitted]:
+        made, name = (
+            [repeatably(each.make, fold.seed) for each in variants],
+            " + ".join(stage.name for stage in self.stages),
+        )
+        return fit_pipelines(
+            made, list(self._tuned) if variants[1:] else [], fold, self.input == "epochs", name
+        )
+
     def fingerprint(self) -> str:
         self.make()
-        return json.dumps([[stage.estimator.fingerprint(), stage.params] for stage in self.stages])
+        files = self.stages[0].estimator.fingerprint(self._tuned)
+        return json.dumps(
+            [[stage.fingerprint() for stage in self.stages], self._tuned, files, self._skipped, self.input]
+        )
 
     def describe(self) -> str:
-        return " + ".join(stage.name for stage in self.stages)
+        return " + ".join(stage.describe() for stage in self.stages) + ", given MNE Epochs" * (
+            self.input == "epochs"
+        )
 
     def credits(self) -> dict[str, Method]:
         return {
@@ -156,4 +198,9 @@ class ScikitLearn(_Estimated):
         }
 
     def libraries(self) -> list[str]:
-        return [name for stage in self.stages for name in stage.estimator.libraries()]
+        return [
+            name
+            for stage in self.stages
+            for each in stage.with_inner()
+            for name in each.estimator.libraries()
+        ]

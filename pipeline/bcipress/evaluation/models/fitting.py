@@ -1,149 +1,98 @@
 """Every fold of every arm as a pure, cached task."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby, product
 
 import numpy as np
 
-from bcipress.errors import InputError, located
-from bcipress.evaluation.core.arrays import Floats, Labels
-from bcipress.evaluation.core.predictions import LabelSets, Predictions
-from bcipress.evaluation.models.interface import Fitted, FoldData, Model, Owners
-from bcipress.evaluation.runtime.cache import Cache, identity_of, key_of
+from bcipress.evaluation.core.arrays import Labels
+from bcipress.evaluation.core.predictions import Predictions
+from bcipress.evaluation.models.decoder import Decoder, Features
+from bcipress.evaluation.models.interface import Fitted
+from bcipress.evaluation.runtime.cache import Cache, key_of
 from bcipress.evaluation.runtime.executor import Executor
 from bcipress.evaluation.splits.cross_validation import CrossValidation
 from bcipress.evaluation.splits.folds import Fold
-from bcipress.release.key import Key
-from bcipress.release.model import Training
 
 SMALL = 64_000_000
 """Bytes of features. Below it folds run side by side; above it BLAS fills the cores with less memory."""
-
-
-@dataclass(frozen=True)
-class Decoder:
-    """An arm, ready to be fitted."""
-
-    id: str
-    where: str
-    """Its place in the study file."""
-    model: Model
-    shuffles: int
-    features: Callable[[], Floats]
-    features_key: str
-    feature_bytes: int
-    channels: tuple[str, ...]
-    hz: float
+Arms = list[tuple[Decoder, Features]]
 
 
 @dataclass(frozen=True)
 class _Task:
-    decoder: Decoder
-    fold: int
+    fold: Fold
     seed: int
     shuffles: int
     key: str
 
 
-def predict(decoders: list[Decoder], design: CrossValidation, executor: Executor) -> list[Predictions]:
-    tasks = {each.id: list(_tasks(each, design, executor.cache)) for each in decoders}
-    by_key = {task.key: task for own in tasks.values() for task in own}
-    fits = {key: executor.cache.get(key) for key in by_key}
-    waiting = [task for key, task in by_key.items() if fits[key] is None]
-    threads = all(each.model.thread_safe and each.feature_bytes < SMALL for each in decoders)
-    for key, fitted in executor.run(_calls(design, waiting), len(waiting), "Fitting", threads=threads):
-        executor.cache.put(key, fitted)
-        fits[key] = fitted
+def may_share_a_process(decoder: Decoder, features: Features) -> bool:
+    return decoder.model.thread_safe and features.size < SMALL
+
+
+def predict(
+    arms: Arms, design: CrossValidation, executor: Executor, keep_probabilities: bool
+) -> list[Predictions]:
+    cache = executor.cache
+    tasks = {decoder.id: list(_tasks(decoder, features, design, cache)) for decoder, features in arms}
+    fits = {task.key: cache.get(task.key) for own in tasks.values() for by_seed in own for task in by_seed}
+    for threads in (True, False):
+        waiting = {
+            task.key: (decoder, features, task)
+            for decoder, features in arms
+            for by_seed in tasks[decoder.id]
+            for task in by_seed
+            if fits[task.key] is None and may_share_a_process(decoder, features) == threads
+        }
+        for key, fitted in executor.run(
+            _calls(design, [*waiting.values()]), len(waiting), "Fitting", threads=threads
+        ):
+            cache.put(key, fitted)
+            fits[key] = fitted
+    if not keep_probabilities:
+        fits = {key: replace(fitted, probabilities=None) for key, fitted in fits.items()}
+    done = {name: [(own[0].fold, [fits[task.key] for task in own]) for own in tasks[name]] for name in tasks}
     return [
-        _gathered(design.folds, each, condition, [(task, fits[task.key]) for task in tasks[each.id]])
-        for condition, each in product(design.conditions, decoders)
+        decoder.gathered(each.id, done[decoder.id], _seeds_then_shuffles)
+        for each in design.conditions
+        for decoder, _ in arms
+        if each.id in decoder.conditions
     ]
 
 
-def _tasks(decoder: Decoder, design: CrossValidation, cache: Cache) -> Iterator[_Task]:
-    model, trials, shuffler = decoder.model, design.trials, design.shuffler
-    given = (
-        decoder.features_key,
-        decoder.channels,
-        decoder.hz,
-        len(trials.classes),
-        trials.session,
-        trials.person,
-    )
-    inputs, shuffling = key_of(identity_of(model), cache.code_of(model), *given), cache.code_of(shuffler)
-    seeds = model.declared_seeds() or [shuffler.seed]
-    for (number, fold), seed in product(enumerate(design.folds), seeds):
-        shuffles = decoder.shuffles if seed == seeds[0] else 0
-        shuffled = shuffles and (shuffles, shuffler.key, shuffling)
-        key = key_of(inputs, fold.train, fold.test, trials.labels[fold.train], shuffled, seed)
-        yield _Task(decoder, number, seed, shuffles, key)
+def _seeds_then_shuffles(by_seed: list[Labels]) -> Labels:
+    return np.concatenate([*(each[:1] for each in by_seed), by_seed[0][1:]])
 
 
-def _calls(design: CrossValidation, tasks: list[_Task]) -> Iterator[tuple[str, Callable[[], Fitted]]]:
-    """Copy a fold's rows only when its turn comes, and hold one arm's features at a time."""
+def inputs_key(decoder: Decoder, features: Features, design: CrossValidation, cache: Cache) -> str:
     trials = design.trials
-    owners = Owners(trials.person, trials.session, np.arange(len(trials.labels)))
-    for _, (*own,) in groupby(tasks, lambda task: task.decoder.id):
-        decoder, features = own[0].decoder, own[0].decoder.features()
-        for task in own:
-            fold = design.folds[task.fold]
-            data = FoldData(
-                train=features[fold.train],
-                labels=design.label_sets(fold, task.shuffles),
-                test=features[fold.test],
-                classes=len(trials.classes),
-                seed=task.seed,
-                channels=decoder.channels,
-                hz=decoder.hz,
-                train_owners=owners[fold.train],
-                test_owners=owners[fold.test],
-            )
-            yield task.key, partial(_fit, decoder.model, data, decoder.where)
+    rules = {id(fold.rule): vars(fold.rule).values() for fold in design.folds}
+    inner = (part for rule in rules.values() for part in rule)
+    return key_of(decoder.key(cache), features.key, trials.classes, trials.person, trials.session, *inner)
 
 
-def _fit(model: Model, fold: FoldData, where: str) -> Fitted:
-    with located(where):
-        fitted = model.fit_predict(fold)
-        if not all(np.isfinite(each).all() for each in (fitted.predicted, fitted.scores) if each is not None):
-            raise InputError("the model gave values that are not finite.")
-    return fitted
+def _tasks(
+    decoder: Decoder, features: Features, design: CrossValidation, cache: Cache
+) -> Iterator[list[_Task]]:
+    """Yield each fold's tasks by seed. Only the first seed is fitted to the shuffles."""
+    inputs, seeds = inputs_key(decoder, features, design, cache), decoder.seeds(design)
+    shuffled = decoder.shuffles and (decoder.shuffles, design.shuffler.key, cache.code_of(design.shuffler))
+    for fold in decoder.folds(design):
+        rows = decoder.training_rows(fold)
+        key = key_of(inputs, rows, len(fold.calibration), fold.test, design.trials.labels[rows])
+        first = _Task(fold, seeds[0], decoder.shuffles, key_of(key, seeds[0], shuffled))
+        yield [first, *(_Task(fold, seed, 0, key_of(key, seed, 0)) for seed in seeds[1:])]
 
 
-def _gathered(
-    folds: list[Fold], decoder: Decoder, condition: str | None, done: list[tuple[_Task, Fitted]]
-) -> Predictions:
-    by_fold: dict[int, list[Fitted]] = {}
-    for task, fitted in done:
-        if condition in folds[task.fold].tests:
-            by_fold.setdefault(task.fold, []).append(fitted)
-    tests = [folds[number].tests[condition] for number in by_fold]
-    places = [np.searchsorted(folds[number].test, rows) for number, rows in zip(by_fold, tests, strict=True)]
-    rows = np.concatenate(tests)
-    order = np.argsort(rows)
-
-    def stacked(part: str) -> Labels:
-        """Label sets are each seed's true labels, then the first seed's shuffles."""
-        blocks = []
-        for place, fits in zip(places, by_fold.values(), strict=True):
-            values = [getattr(fitted, part) for fitted in fits]
-            blocks.append(np.concatenate([*(each[:1] for each in values), values[0][1:]])[:, place])
-        return np.concatenate(blocks, axis=1)[:, order]
-
-    fits = [fitted for own in by_fold.values() for fitted in own]
-    seconds = [fitted.seconds for fitted in fits if fitted.seconds is not None]
-    devices = " and ".join(sorted({fitted.device or "cpu" for fitted in fits}))
-    return Predictions(
-        key=Key(decoder.id, condition),
-        rows=rows[order],
-        folds=np.repeat(np.arange(len(tests)), [len(test) for test in tests])[order],
-        predicted=stacked("predicted"),
-        scores=None if fits[0].scores is None else stacked("scores"),
-        sets=LabelSets(tuple(decoder.model.declared_seeds()), decoder.shuffles),
-        converged=all(fitted.converged for fitted in fits),
-        trainable_parameters=fits[0].trainable_parameters,
-        training=Training(fits=len(fits), seconds=round(sum(seconds), 3), device=devices)
-        if seconds
-        else None,
-    )
+def _calls(
+    design: CrossValidation, waiting: list[tuple[Decoder, Features, _Task]]
+) -> Iterator[tuple[str, Callable[[], Fitted]]]:
+    """Copy a fold's rows only when its turn comes, and hold one arm's features at a time."""
+    loaded = None
+    for decoder, features, task in waiting:
+        if features.key != loaded:
+            loaded, values = features.key, features.load()
+        labels = design.label_sets(decoder.training_rows(task.fold), task.shuffles)
+        yield task.key, partial(decoder.fit, decoder.given(values, design, task.fold, labels, task.seed))

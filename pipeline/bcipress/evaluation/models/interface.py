@@ -1,13 +1,17 @@
 """What a model is given for one fold, and what it gives back."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from pydantic import ValidationError
 
+from bcipress.errors import InputError, suggest
 from bcipress.evaluation.core.arrays import Floats, Ints, Labels, PerTrial
 from bcipress.evaluation.core.component import Component
 from bcipress.evaluation.signals.features import SignalFeature, TableFeature
+from bcipress.evaluation.splits.inner import InnerRule, Sides
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,31 @@ class FoldData:
     test_owners: Owners = NOBODY
     calibration: int = 0
     """How many of the training rows, the last ones, are the held-out person's own calibration trials."""
+    rule: InnerRule | None = None
+    """Over the training rows, less the calibration trials. By default, people are held out."""
+    class_names: tuple[str, ...] = ()
+
+    @property
+    def inner_rule(self) -> InnerRule:
+        return self.rule or InnerRule.of_people(
+            self.train_owners.person[: len(self.train) - self.calibration]
+        )
+
+    def inner_folds(self) -> list[Sides]:
+        """Divide the training rows by the study's own rule. Calibration trials are on neither side."""
+        if not (folds := self.inner_rule.folds()):
+            raise InputError("the training rows are too few to hold some out again, as this model needs.")
+        return folds
+
+    def inner(self, train: Ints, test: Ints) -> "FoldData":
+        rows = {"train": self.train[train], "labels": self.labels[:, train], "test": self.train[test]}
+        owners = {"train_owners": self.train_owners[train], "test_owners": self.train_owners[test]}
+        own: dict[str, Any] = rows | owners
+        return replace(self, calibration=0, rule=self.inner_rule[train], **own)
+
+    def with_labels(self, labels: Labels) -> "FoldData":
+        """Return a copy that a model may overwrite."""
+        return replace(self, train=self.train.copy(), labels=labels, test=self.test.copy())
 
     def targets(self) -> Floats:
         """Return (label sets, classes or targets, trials), with a class as 1 and the others as 0."""
@@ -65,6 +94,10 @@ class Fitted:
     """The epoch that early stopping kept, for the true labels."""
     probabilities: Floats | None = None
     """Shaped as `scores`, from a model that gives them."""
+    uses_test_batch: bool = False
+    """Whether a prediction depended on the other test rows of its person."""
+    chosen: int | None = None
+    """The combination that tuning chose, for the true labels."""
 
     @classmethod
     def from_values(cls, values: Floats, fold: FoldData, converged: bool = True) -> "Fitted":
@@ -80,6 +113,39 @@ class Model(Component):
     thread_safe: ClassVar[bool] = False
     shuffled: ClassVar[bool] = True
     """False where shuffling the training labels could not change a prediction."""
+    learns: ClassVar[bool] = True
+    """False where the training rows are not used at all."""
+
+    @property
+    def needs_calibration(self) -> bool:
+        return False
+
+    def describe_calibration(self) -> str:
+        """Complete "With calibration trials, …" where they are not simply added to the training rows."""
+        return ""
+
+    def problems(self, classes: tuple[str, ...]) -> Iterator[str]:
+        """Say what is wrong with its settings, given the study's classes."""
+        return iter(())
+
+    def varied(self, values: dict[str, Any]) -> Self:
+        """Return a copy with other settings, for tuning."""
+        varied, keys = (
+            self.model_copy(),
+            [name for name in type(self).model_fields if name not in ("kind", "seeds")],
+        )
+        for key, value in values.items():
+            if key not in keys:
+                raise InputError(f"this model has no key {key!r} to tune. {suggest(key, keys)}")
+            try:
+                self.__pydantic_validator__.validate_assignment(varied, key, value)
+            except ValidationError as error:
+                raise InputError(f"{key}: {error.errors()[0]['msg']}") from None
+        return varied
+
+    def given_own_features(self) -> Self:
+        """Return the model that is left to fit where `own_features` has done a part of its work."""
+        return self
 
     def own_features(self) -> SignalFeature | TableFeature | None:
         """Return what it is given when the arm names no features."""
@@ -92,3 +158,7 @@ class Model(Component):
     def fit_predict(self, fold: FoldData) -> Fitted:
         """A pure function of `fold`, so that it can be cached or sent to a worker."""
         raise NotImplementedError
+
+    def fit_grid(self, variants: Sequence[Self], fold: FoldData) -> list[Fitted]:
+        """Fit several copies from `varied`. A model overrides this where they can share work."""
+        return [each.fit_predict(fold.with_labels(fold.labels)) for each in variants]

@@ -14,7 +14,7 @@ from bcipress.evaluation.core.description import Description
 from bcipress.evaluation.core.predictions import Predictions
 from bcipress.evaluation.core.setting_types import WITHHELD
 from bcipress.evaluation.core.trial_set import Truth
-from bcipress.evaluation.models.fitting import Decoder
+from bcipress.evaluation.models.fitting import Arms
 from bcipress.evaluation.runtime.cache import LIBRARIES, versions_of
 from bcipress.evaluation.scoring.metrics import SCORERS
 from bcipress.evaluation.scoring.private_run import PrivateRun
@@ -53,7 +53,7 @@ class Measured:
     run: PrivateRun
     truth: Truth | None = None
     predictions: list[Predictions] = field(default_factory=list)
-    fitted: tuple[list[Decoder], CrossValidation] | None = None
+    fitted: tuple[Arms, CrossValidation] | None = None
 
 
 def assemble(study: Study, measured: list[Measured]) -> Release:
@@ -129,12 +129,7 @@ def _result(study: Study, measured: Measured) -> Result:
     summary = Summary(scores, study.people)
     comparisons = resolve_contrasts(about.contrasts, about.arms, about.conditions, study.at)
     contrasts = {
-        metric: [
-            summary.contrast(comparison, metric)
-            for comparison in comparisons
-            if all(metric in scores.values[key] for key in comparison.arm + comparison.minus)
-        ]
-        for metric in about.metrics
+        name: summary.contrasts(comparisons, name, name == about.metrics[0]) for name in about.metrics
     }
     chances = {metric: SCORERS[metric].chance(about.classes) for metric in about.metrics}
     fits = {str(each.key): each for each in measured.predictions}
@@ -149,12 +144,13 @@ def _result(study: Study, measured: Measured) -> Result:
         task=study.task,
         configuration=study.configuration,
         cohort=Cohort(
-            id=f"{about.dataset.id[:140]}-{_hash_of(scores.people)[:8]}",
+            id=about.dataset.id,  # `publish` gives the real id, from the site's other cohorts.
             people=len(scores.people),
             unit=study.people,
             trials=about.trials,
             counts=about.counts,
             exclusions=about.exclusions,
+            exclusions_by_class=about.exclusions_by_class,
         ),
         design=about.design,
         metrics=about.metrics,
@@ -162,7 +158,7 @@ def _result(study: Study, measured: Measured) -> Result:
         error_unit=study.scoring.error_unit,
         conditions=about.conditions,
         condition_unit=about.condition_unit or study.condition_unit,
-        arms=[_scored(arm, about.metrics, summary, fits.get(arm.key)) for arm in about.arms],
+        arms=[_scored(arm, measured, summary, fits.get(arm.key)) for arm in about.arms],
         paired_contrasts=contrasts,
         uncertainty=summary.uncertainty(),
         shuffle_design=about.shuffle_design,
@@ -185,8 +181,13 @@ def _result(study: Study, measured: Measured) -> Result:
     )
 
 
-def _scored(arm: Arm, metrics: list[str], summary: Summary, fits: Predictions | None) -> Arm:
-    scored = summary.scores.values[key := Key.parse(arm.key)]
-    estimates = {metric: summary.estimate(key, metric) if metric in scored else None for metric in metrics}
-    cost = {"trainable_parameters": fits.trainable_parameters, "training": fits.training} if fits else {}
-    return Arm.model_validate({**arm.model_dump(), **cost, **estimates})
+def _scored(arm: Arm, measured: Measured, summary: Summary, sealed: Predictions | None) -> Arm:
+    key, metrics = Key.parse(arm.key), measured.description.metrics
+    figures: dict[str, object] = {
+        metric: summary.estimate(key, metric, sealed) if metric in summary.scores.values[key] else None
+        for metric in metrics
+    }
+    if sealed and measured.truth:
+        figures |= {"trainable_parameters": sealed.trainable_parameters, "training": sealed.training}
+        figures["confusion"] = summary.confusion(key, measured.truth.classes)
+    return Arm.model_validate(arm.model_dump() | figures)

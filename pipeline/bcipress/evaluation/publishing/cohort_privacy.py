@@ -1,61 +1,95 @@
-"""What a new release must respect among those that its site already has."""
+"""Means over several cohorts must not add or subtract to one person's score."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
-from bcipress.errors import InputError, suggest
+import numpy as np
+
+from bcipress.evaluation.publishing.cohorts import KnownCohort
 from bcipress.evaluation.study.settings import Study
-from bcipress.files import private_folder, write_atomically
-from bcipress.release.model import Release, Result
-from bcipress.release.reading import load_release, release_files
-from bcipress.release.writing import release_path
+from bcipress.prose import series
 
 ACKNOWLEDGE = "acknowledge_one_person_difference"
+MOST_PARTS = 3
+"""Among the sizes of more cohorts than this, some sum would nearly always be one apart by chance."""
 
 
-def site_problems(study: Study, release: Release, people: dict[str, list[str]], root: Path) -> Iterator[str]:
-    """`people` holds each new result's cohort."""
-    others = {}
-    for path in release_files(root):
-        # The build reports a broken release, and publishes nothing until it is mended.
-        with suppress(InputError):
-            others[path] = load_release(path)
-    own_path = release_path(root, release.release_id)
-    known = [other.release_id for other in others.values()]
-    withdrawn = others[own_path].supersedes if own_path in others else []
-    for name in study.supersedes:
-        if name not in known + withdrawn:
-            yield f"{study.at('supersedes')}: this site has no release {name!r}. {suggest(name, known)}"
-    for path, other in others.items():
-        taken = {name.casefold() for name in other.results} & {name.casefold() for name in release.results}
-        if path != own_path and (taken or other.release_id.casefold() == release.release_id.casefold()):
-            yield f"{study.at('id')}: {path} already uses the id {min(taken, default=study.id)!r}."
-        agreed = study.id in (other.provenance.study or {}).get(ACKNOWLEDGE, [])
-        if agreed or other.release_id in study.acknowledge_one_person_difference:
-            continue
-        pairs = ((new, old) for new in release.results.values() for old in other.results.values())
-        if any(_differ_by_one(new, people[new.id], old, root) for new, old in pairs):
-            yield (
-                f"{study.at()}: this cohort and that of {path} differ by one person, so the two means "
-                "together give that person's score away. Use the same people in both. Or, if that person "
-                "agrees or the other release was never published, add this at the top of the study: "
-                f'{ACKNOWLEDGE} = ["{other.release_id}"]'
+def isolated(cohorts: Sequence[frozenset[str]]) -> set[str]:
+    """Return each person whose score is a weighted sum of the cohorts' totals."""
+    if not cohorts:
+        return set()
+    people = sorted(frozenset().union(*cohorts))
+    members = np.array([[person in cohort for person in people] for cohort in set(cohorts)], dtype=float)
+    # A person's unit vector lies in the span of the rows exactly when its projection has length 1.
+    lengths = np.einsum("pc,cp->p", np.linalg.pinv(members, rtol=1e-10), members)
+    return {person for person, length in zip(people, lengths, strict=True) if length > 1 - 1e-8}
+
+
+def isolation_problems(study: Study, new: list[KnownCohort], site: list[KnownCohort]) -> Iterator[str]:
+    """`site` includes any release that the new one would replace, since readers may have saved it."""
+
+    def is_agreed(other: KnownCohort) -> bool:
+        theirs = (other.release.provenance.study or {}).get(ACKNOWLEDGE, [])
+        return study.id in theirs or other.release.release_id in study.acknowledge_one_person_difference
+
+    published = {(each.result.id, each.result.cohort.id) for each in site}
+    for cohort in (each for each in new if (each.result.id, each.result.cohort.id) not in published):
+        others = {
+            each.result.cohort.id: each
+            for each in (*site, *new)
+            if each.population == cohort.population
+            and each.result.cohort.id != cohort.result.cohort.id
+            and not is_agreed(each)
+        }
+        if partners := _partners(cohort, [each for each in others.values() if each.people]):
+            yield _stop(study, cohort, partners, "")
+        elif partners := _partners_by_size(cohort, list(others.values())):
+            yield _stop(
+                study,
+                cohort,
+                partners,
+                " This copy of the site has no record of who is in them, so only their sizes were compared: "
+                "evaluating their studies here restores the record.",
             )
 
 
-def _differ_by_one(new: Result, people: list[str], old: Result, root: Path) -> bool:
-    if new.dataset != old.dataset or abs(new.cohort.people - old.cohort.people) != 1:
-        return False
-    # A release names nobody, so without the private record the sizes alone must decide.
-    record = _record(root, old)
-    return not record.exists() or len(set(record.read_text(encoding="utf-8").split("\n")) ^ set(people)) == 1
+def _partners(new: KnownCohort, others: list[KnownCohort]) -> list[KnownCohort]:
+    """Return a smallest set of cohorts that isolates someone with the new one, and not without it."""
+
+    def isolates(chosen: list[KnownCohort]) -> bool:
+        sets = [each.people for each in chosen if each.people]
+        return bool(isolated([*sets, new.people or frozenset()]) - isolated(sets))
+
+    if pair := next(([each] for each in others if isolates([each])), None):
+        return pair
+    if not isolates(others):
+        return []
+    for spare in list(others):
+        if isolates(fewer := [each for each in others if each is not spare]):
+            others = fewer
+    return others
 
 
-def remember_cohorts(release: Release, people: dict[str, list[str]], root: Path) -> None:
-    for result in release.results.values():
-        write_atomically(_record(root, result), "\n".join(people[result.id]).encode())
+def _partners_by_size(new: KnownCohort, others: list[KnownCohort]) -> list[KnownCohort]:
+    """Return cohorts, not all recorded, of which one could be the others together, give or take a person."""
+    for number in range(1, MOST_PARTS + 1 if any(each.people is None for each in others) else 0):
+        for chosen in combinations(others, number):
+            sizes = [each.result.cohort.people for each in (new, *chosen)]
+            if abs(2 * max(sizes) - sum(sizes)) == 1 and any(each.people is None for each in chosen):
+                return list(chosen)
+    return []
 
 
-def _record(root: Path, result: Result) -> Path:
-    return private_folder(root) / "cohorts" / f"{result.cohort.id}.txt"
+def _stop(study: Study, new: KnownCohort, partners: list[KnownCohort], doubt: str) -> str:
+    named = series(f"{each.result.id!r} ({each.result.cohort.people})" for each in partners)
+    cause = (
+        f"and that of {named} differ by one person"
+        if len(partners) == 1
+        else f"and those of {named} differ by one person once they are added or subtracted"
+    )
+    return (
+        f"{study.at()}: the cohort of {new.result.id!r} ({new.result.cohort.people} {study.people}) {cause}, "
+        f"so the means together give that person's score away.{doubt} Change who is included. Or, if that "
+        "person agrees or the other release was never published, add this at the top of the study: "
+        f'{ACKNOWLEDGE} = ["{partners[0].release.release_id}"]'
+    )

@@ -1,19 +1,33 @@
 """The words for what was run, written from the settings that ran."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from bcipress.evaluation.core.description import Description
 from bcipress.evaluation.core.outline import DatasetCredit
 from bcipress.evaluation.core.phrases import class_counts, what_is_predicted
-from bcipress.evaluation.publishing.design_wording import describe_design, design_limitations
-from bcipress.evaluation.signals.steps import Step, seconds
+from bcipress.evaluation.core.predictions import Predictions
+from bcipress.evaluation.core.setting_types import describe_selection
+from bcipress.evaluation.publishing.arm_wording import (
+    arm_credits,
+    describe_arm,
+    describe_permutations,
+    describe_shuffles,
+    describe_steps,
+)
+from bcipress.evaluation.publishing.design_wording import (
+    describe_conditions,
+    describe_design,
+    design_limitations,
+)
+from bcipress.evaluation.signals.losses import heavy_losses, lost_by_class, reading_notes
+from bcipress.evaluation.signals.steps import seconds
 from bcipress.evaluation.splits.cross_validation import CrossValidation
-from bcipress.evaluation.study.arms import ArmPlan
 from bcipress.evaluation.study.experiment import Experiment
 from bcipress.prose import sentence, series
-from bcipress.release.model import Arm, CountTable, Note
+from bcipress.release.key import Key
+from bcipress.release.model import CountTable, Note
 
 SIMULATED = DatasetCredit.model_construct(
     id="simulated",
@@ -27,67 +41,66 @@ SIMULATED = DatasetCredit.model_construct(
 )
 
 
-def describe(experiment: Experiment, design: CrossValidation) -> Description:
-    study, truth, arms = experiment.study, experiment.trials, experiment.arms
-    first = design.folds[0].train
-    shuffled = any(arm.shuffles for arm in arms)
+def describe(experiment: Experiment, design: CrossValidation, sealed: list[Predictions]) -> Description:
+    study, truth, arms = experiment.study, experiment.trials, {arm.id: arm for arm in experiment.arms}
+    is_calibrated = any(each.split.calibration for each in design.conditions)
+    unit = "calibration trials" + " of each class" * bool(truth.classes)
     return Description(
         id=study.id,
         title=study.title,
         dataset=study.dataset or SIMULATED,
-        design=describe_design(experiment, len(design.folds)),
+        design=describe_design(experiment, design),
         metrics=study.scoring.metrics_for(truth),
-        arms=[_arm(experiment, arm, condition) for condition in design.conditions for arm in arms],
+        arms=[describe_arm(experiment, arms[each.key.arm], each) for each in sealed],
         contrasts=experiment.contrasts,
         inputs=experiment.inputs,
         classes=len(truth.classes),
         trials=len(truth.labels),
-        conditions=[condition.published() for condition in study.conditions],
-        counts=_counts(experiment),
+        conditions=describe_conditions(experiment, design),
+        condition_unit=unit if is_calibrated else None,
+        counts=_counts(experiment) | _scored_trials(design, is_calibrated),
         exclusions=dict(experiment.exclusions),
-        method=list(_method(experiment)),
-        methods={
-            key: method for arm in arms for part in arm.components for key, method in part.credits().items()
-        },
+        exclusions_by_class=lost_by_class(experiment.reduced, truth.classes),
+        private_notes=list(heavy_losses(experiment.reduced)),
+        method=[*_method(experiment), *describe_permutations(experiment, design)],
+        methods={key: method for arm in experiment.arms for key, method in arm_credits(arm).items()},
         count_tables=_availability(experiment, design) if experiment.cutting.mask else [],
-        shuffle_design=design.shuffler.describe(first, truth.labels[first], study.unit, study.people)
-        if shuffled
-        else None,
-        limitations=list(design_limitations(experiment)),
+        people_folds={
+            Key(arm.id, each.id): design.foldings[each.id].people_folds
+            * (arm.model.learns and not arm.settings.train_on)
+            for arm in experiment.arms
+            for each in arm.conditions
+        },
+        shuffle_design=describe_shuffles(experiment, design, sealed),
+        limitations=list(design_limitations(experiment, design)),
         people_seen=experiment.people_seen,
         personal_columns=experiment.personal_columns,
     )
 
 
-def _steps(steps: Iterable[Step]) -> str:
-    return ", then ".join(step.describe() for step in steps)
+def _scored_trials(design: CrossValidation, is_calibrated: bool) -> dict[str, int]:
+    tested = np.unique(np.concatenate([fold.test for fold in design.folds]))
+    return {"scored trials": len(tested)} if is_calibrated else {}
 
 
-def _arm(experiment: Experiment, arm: ArmPlan, condition: str | None) -> Arm:
-    settings, channels = arm.settings, experiment.channels_of(arm)
-    network = next(filter(None, (part.network(channels) for part in arm.components)), None)
-    label = settings.label or arm.id
-    if network and network.weights == "random" and "random" not in label.lower():
-        label += " (random weights)"
-    sentences = [settings.description] if settings.description else []
-    if settings.channels:
-        sentences.append(f"Channels: {', '.join(channels)}.")
-    elif settings.without_channels:
-        sentences.append(f"{len(channels)} channels, without {series(settings.without_channels)}.")
-    if settings.steps:
-        sentences.append(f"Further steps: {_steps(settings.steps)}.")
-    if arm.model.takes_features:
-        sentences.append(f"Features: {'; '.join(feature.describe() for feature in arm.features)}.")
-    sentences.append(f"Model: {arm.model.describe()}.")
-    return Arm(
-        id=arm.id,
-        label=label,
-        role=arm.role,
-        condition=condition,
-        description=" ".join(sentences),
-        methods=list({key: None for part in arm.components for key in part.credits()}),
-        encoder=network,
-    )
+def _selection(experiment: Experiment) -> Iterator[str]:
+    cutting, personal = experiment.cutting, experiment.personal_columns
+    if cutting.label and cutting.classes and cutting.label not in {"person", *personal}:
+        rules = (
+            f"“{name}” where it is {series(map(str, values), 'or')}"
+            for name, values in cutting.classes.items()
+        )
+        yield f"A trial’s {cutting.label} gives its class: {series(rules)}."
+    elif cutting.label:
+        yield f"A trial’s {cutting.label} gives its class."
+    for column, events, side in [(*pair, "last") for pair in cutting.preceding.items()] + [
+        (*pair, "next") for pair in cutting.following.items()
+    ]:
+        yield f"A trial’s {column} is the {side} event that is {series(map(str, events), 'or')}."
+    if cutting.keep:
+        yield f"Only trials {describe_selection(cutting.keep, personal)} were kept."
+    for column, choices in cutting.drop.items():
+        yield f"Trials {describe_selection({column: choices}, personal)} were dropped."
 
 
 def _counts(experiment: Experiment) -> dict[str, int]:
@@ -102,8 +115,8 @@ def _method(experiment: Experiment) -> Iterator[Note]:
     trials, source, cut = experiment.cutting, experiment.study.signal_source, experiment.recordings[0].cut
     signals = f"{len(cut.channels)} channels: {', '.join(cut.channels)}."
     if source and source.steps:
-        signals += f" Over each whole recording: {_steps(source.steps)}."
-    yield Note(topic="Signals", text=signals)
+        signals += f" Over each whole recording: {describe_steps(source.steps)}."
+    yield Note(topic="Signals", text=" ".join([signals, *reading_notes(experiment.recordings)]))
 
     if trials.window:
         cutting = f"the window from {seconds(trials.window)} after each event"
@@ -117,11 +130,13 @@ def _method(experiment: Experiment) -> Iterator[Note]:
         sentence(cutting + (f", from {seconds(trials.span)} of each recording" if trials.span else ""))
     ]
     if trials.steps:
-        sentences.append(f"Within each window: {_steps(trials.steps)}.")
+        sentences.append(f"Within each window: {describe_steps(trials.steps)}.")
     sentences.append(f"The windows’ rate is {cut.hz:g} Hz.")
     if trials.reject:
-        sentences.append(f"A window was rejected if a channel spanned more than {trials.reject:g} µV.")
-    sentences.append(what_is_predicted(experiment.trials))
+        sentences.append(
+            f"A window was rejected if a channel spanned more than {trials.reject:g} {cut.unit}."
+        )
+    sentences += [what_is_predicted(experiment.trials), *_selection(experiment)]
     yield Note(topic="Trials", text=" ".join(sentences))
 
     if trials.mask:

@@ -9,9 +9,9 @@ from tempfile import mkdtemp
 
 from bcipress.errors import InputError, collected, located, raise_any
 from bcipress.evaluation.publishing.assembly import Measured, publishable
+from bcipress.evaluation.publishing.cohort_privacy import isolation_problems
 from bcipress.evaluation.publishing.cohorts import identified, remember, site_cohorts
 from bcipress.evaluation.publishing.corrections import with_chain
-from bcipress.evaluation.publishing.isolation import isolation_problems
 from bcipress.evaluation.publishing.sharing import study_files, with_bundle
 from bcipress.evaluation.publishing.withholding import identifiers_of, leaks, withhold
 from bcipress.evaluation.scoring.private_run import PrivateRun

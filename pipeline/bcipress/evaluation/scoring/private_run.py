@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from bcipress.errors import AuditError
 from bcipress.evaluation.core.arrays import Labels
-from bcipress.evaluation.core.predictions import LabelSets, Predictions
+from bcipress.evaluation.core.predictions import OUTPUTS, LabelSets, Predictions
 from bcipress.evaluation.core.trial_set import TrialSet, Truth
 from bcipress.evaluation.scoring.scores import Scores
 from bcipress.files import private_folder, sha256_of
@@ -21,7 +22,7 @@ from bcipress.release.model import Training
 
 SEAL, SEALED = "seal.json", "sealed.npz"
 PREDICTIONS, SCORES, TRIALS = "predictions.csv", "scores.csv", "trials.csv"
-ARRAYS = ("rows", "folds", "predicted", "scores")
+ARRAYS = ("rows", "folds", *OUTPUTS)
 
 
 @dataclass(frozen=True)
@@ -62,28 +63,36 @@ class PrivateRun:
 
     def seal(self, predictions: list[Predictions]) -> None:
         arrays: dict[str, Labels] = {}
-        facts = []
-        for index, each in enumerate(predictions):
-            arrays |= {
-                f"{name}{index}": getattr(each, name) for name in ARRAYS if getattr(each, name) is not None
+
+        def facts_of(each: Predictions, place: str) -> dict[str, object]:
+            own = dict(vars(each))
+            arrays.update({name + place: array for name in ARRAYS if (array := own.pop(name)) is not None})
+            del own["sets"]
+            return own | {
+                "key": str(each.key),
+                "seeds": each.sets.seeds,
+                "training": each.training and each.training.model_dump(),
+                "permuted": each.permuted and facts_of(each.permuted, f"{place}-permuted"),
             }
-            fact = {name: value for name, value in vars(each).items() if name not in (*ARRAYS, "sets")}
-            fact |= {"key": str(each.key), "seeds": each.sets.seeds}
-            facts.append(fact | {"training": each.training and each.training.model_dump()})
+
+        facts = [facts_of(each, str(index)) for index, each in enumerate(predictions)]
         np.savez(self.folder / SEALED, allow_pickle=False, facts=json.dumps(facts), **arrays)
         self._add_to_seal(SEALED)
 
     def unseal(self) -> list[Predictions]:
+        def unsealed(facts: dict[str, Any], place: str) -> Predictions:
+            facts |= {name: arrays.get(name + place) for name in ARRAYS}
+            seeds, training, permuted = tuple(facts.pop("seeds")), facts["training"], facts.get("permuted")
+            facts["sets"] = LabelSets(seeds, len(facts["predicted"]) - (len(seeds) or 1))
+            facts["permuted"] = permuted and unsealed(permuted, f"{place}-permuted")
+            facts["key"], facts["training"] = Key.parse(facts["key"]), training and Training(**training)
+            return Predictions(**facts)
+
         self.verify(SEALED)
-        unsealed = []
         with np.load(self.folder / SEALED) as arrays:
-            for index, fact in enumerate(json.loads(arrays["facts"].item())):
-                fact |= {name: arrays.get(f"{name}{index}") for name in ARRAYS}
-                seeds, training = tuple(fact.pop("seeds")), fact["training"] and Training(**fact["training"])
-                sets = LabelSets(seeds, len(fact["predicted"]) - (len(seeds) or 1))
-                fact |= {"key": Key.parse(fact["key"]), "sets": sets, "training": training}
-                unsealed.append(Predictions(**fact))
-        return unsealed
+            return [
+                unsealed(each, str(index)) for index, each in enumerate(json.loads(arrays["facts"].item()))
+            ]
 
     def write(self, name: str, table: pl.DataFrame) -> None:
         table.write_csv(self.folder / name)
@@ -107,13 +116,16 @@ def _without_empty(table: pl.DataFrame) -> pl.DataFrame:
 def trial_rows(truth: Truth, predictions: Predictions, label_set: int, seed: object) -> pl.DataFrame:
     """Set one label set's predictions beside the truth, in the columns that `[predictions]` reads."""
     true, predicted = truth.labels[predictions.rows], predictions.predicted[label_set]
-    columns: dict[str, object] = {"fold": predictions.folds + 1}
+    columns: dict[str, object] = {
+        "fold": predictions.folds[label_set if predictions.folds.ndim == 2 else ...] + 1
+    }
     if truth.classes:
         names = pl.Series(truth.classes, dtype=pl.Enum(truth.classes))
         columns |= {"truth": names.gather(true), "predicted": names.gather(predicted)}
-        if predictions.scores is not None:
-            scores = predictions.scores[label_set].astype(float)
-            columns |= {f"score_{name}": scores[:, number] for number, name in enumerate(truth.classes)}
+        for kind, given in (("score", predictions.scores), ("probability", predictions.probabilities)):
+            if given is not None:
+                by_class = zip(truth.classes, given[label_set].astype(float).T, strict=True)
+                columns |= {f"{kind}_{name}": values for name, values in by_class}
     for number, name in enumerate(truth.targets):
         columns |= {f"truth_{name}": true[:, number], f"predicted_{name}": predicted[:, number]}
     return (

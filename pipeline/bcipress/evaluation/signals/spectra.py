@@ -68,9 +68,17 @@ class _Spectral(PerChannel):
         return np.log(values) if self.log else values
 
     def wording(self, what: str, relative: bool = False) -> str:
-        estimate = f"Welch, {self.segment:g} s segments" if self.segment else "Hann periodogram"
+        estimate = (
+            f"Welch, {self.segment:g} s Hann segments that overlap by half"
+            if self.segment
+            else "Hann periodogram"
+        )
         masked = "; zero where masked" if self.masked else ""
-        return f"{'log ' * self.log}{'relative ' * relative}{what} ({estimate}{masked})"
+        share = "; as a share of the channel’s sum over these" * relative
+        return (
+            f"{'log ' * self.log}{'relative ' * relative}{what} "
+            f"({estimate}{share}{'; natural logarithm' * self.log}{masked})"
+        )
 
     @property
     def needs_equal_lengths(self) -> bool:
@@ -112,7 +120,7 @@ class BandPower(_Spectral):
 
     def describe(self) -> str:
         bands = ", ".join(f"{low:g}–{high:g}" for low, high in pairwise(self.edges))
-        return self.wording(f"band power at {bands} Hz", self.relative)
+        return self.wording(f"band power at {bands} Hz, each without its upper edge", self.relative)
 
     def credits(self) -> dict[str, Method]:
         return built_in("band-power", "Band power", "Each channel’s power, summed within frequency bands.")

@@ -1,5 +1,6 @@
 """Processing steps. Each works along time, on a whole recording or on its trials."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Annotated, Literal, Self
@@ -10,6 +11,7 @@ from pydantic import Field, model_validator
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.setting_types import Positive, Span
+from bcipress.evaluation.signals.alignment import Align
 from bcipress.evaluation.signals.recording import Windows
 from bcipress.settings import Settings
 
@@ -171,6 +173,7 @@ def seconds(span: tuple[float, float]) -> str:
 _Anywhere = Filter | Notch | Resample | Demean | Scale | AverageReference
 RecordingStep = Annotated[_Anywhere, Field(discriminator="kind")]
 Step = Annotated[_Anywhere | Baseline | Crop, Field(discriminator="kind")]
+ArmStep = Annotated[_Anywhere | Baseline | Crop | Align, Field(discriminator="kind")]
 
 
 def apply_steps(steps: list[Step] | list[RecordingStep], windows: Windows) -> Windows:
@@ -179,5 +182,5 @@ def apply_steps(steps: list[Step] | list[RecordingStep], windows: Windows) -> Wi
     return windows
 
 
-def warm_up_of(steps: list[Step] | list[RecordingStep]) -> float:
+def warm_up_of(steps: Sequence[Settings]) -> float:
     return max((step.warm_up for step in steps if isinstance(step, _Filtering)), default=0)

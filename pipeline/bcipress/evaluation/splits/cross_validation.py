@@ -1,38 +1,47 @@
 """A study's trials, divided into folds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from bcipress.errors import AuditError, located
-from bcipress.evaluation.core.arrays import Labels
-from bcipress.evaluation.core.predictions import Predictions
+from bcipress.errors import located
+from bcipress.evaluation.core.arrays import Ints, Labels
+from bcipress.evaluation.core.setting_types import selected
 from bcipress.evaluation.core.trial_set import TrialSet
-from bcipress.evaluation.splits.folds import Fold
+from bcipress.evaluation.splits.folds import Fold, Folding
+from bcipress.evaluation.splits.permutations import Permuter, membership
+from bcipress.evaluation.splits.settings import PlannedCondition
 from bcipress.evaluation.splits.shuffles import Shuffler
-from bcipress.release.key import Key
 
 
 @dataclass(frozen=True)
 class CrossValidation:
     trials: TrialSet
+    conditions: list[PlannedCondition]
     folds: list[Fold]
-    conditions: list[str | None]
-    """A study that names no condition has one, which is None."""
+    foldings: dict[str | None, Folding]
     shuffler: Shuffler
     where: str
     """The place of `shuffle_within` in the study file."""
 
-    def label_sets(self, fold: Fold, shuffles: int) -> Labels:
-        """Return the labels that a fold may train on. It is the only way by which a model meets a label."""
+    def label_sets(self, rows: Ints, shuffles: int) -> Labels:
+        """Return the true labels of some training rows, then each shuffle of them."""
         with located(self.where):
-            return self.shuffler.label_sets(fold.train, self.trials.labels[fold.train], shuffles)
+            return self.shuffler.label_sets(rows, self.trials.labels[rows], shuffles)
 
-    def require_covered(self, sealed: list[Predictions], arms: list[str], where: str) -> None:
-        tested = {
-            name: np.sort(np.concatenate([fold.tests[name] for fold in self.folds if name in fold.tests]))
-            for name in self.conditions
-        }
-        same = {each.key for each in sealed} == {Key(arm, name) for arm in arms for name in tested}
-        if not (same and all(np.array_equal(each.rows, tested[each.key.condition]) for each in sealed)):
-            raise AuditError(f"{where}: its arms or trials are not those of the sealed predictions.")
+    def tested(self, condition: str | None) -> Ints:
+        return np.sort(
+            np.concatenate([fold.tests[condition] for fold in self.folds if condition in fold.tests])
+        )
+
+    @cached_property
+    def permuter(self) -> Permuter:
+        sides: list[Ints] = [
+            np.flatnonzero(selected(self.trials.columns, each.train)) for each in self.conditions
+        ]
+        sides += [self.tested(each.id) for each in self.conditions]
+        folds = [rows for fold in self.folds for rows in (fold.calibration, *fold.tests.values())]
+        with located(self.where):
+            parts = [membership(len(self.trials.labels), row_sets) for row_sets in (sides, folds)]
+            return Permuter.over(self.trials, self.shuffler, parts)

@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from bcipress.errors import InputError
+from bcipress.errors import InputError, raise_any
 from bcipress.evaluation.core.arrays import Ints, groups_of, is_constant_within
 from bcipress.evaluation.core.names import numbered_values
 from bcipress.evaluation.core.setting_types import selected
 from bcipress.evaluation.core.trial_set import TrialSet
-from bcipress.evaluation.splits.leakage import near_in_time
-from bcipress.evaluation.splits.settings import ConditionSettings, Split
-
-DEFAULT_FOLDS = 5
+from bcipress.evaluation.splits.calibration import plan_calibration
+from bcipress.evaluation.splits.inner import DEFAULT_FOLDS, InnerRule, Sides, apart, contiguous
+from bcipress.evaluation.splits.leakage import WHY_NOT, divided_units, label_units, near_in_time
+from bcipress.evaluation.splits.settings import PlannedCondition, Split
 
 
 @dataclass(frozen=True)
@@ -23,44 +23,92 @@ class Fold:
     """One fit. Conditions that train on the same rows share it."""
 
     train: Ints
+    calibration: Ints
+    """The held-out person's or session's own trials that are added to the training rows."""
     tests: dict[str | None, Ints]
     """Held-out rows by condition."""
+    rule: InnerRule
+    """Over all trials."""
 
     @cached_property
     def test(self) -> Ints:
         return np.unique(np.concatenate(list(self.tests.values())))
 
 
-def make_folds(trials: TrialSet, split: Split, conditions: list[ConditionSettings]) -> list[Fold]:
-    by_training_rows: dict[bytes, Fold] = {}
-    for condition in conditions or [ConditionSettings(id="all")]:
-        own, name = condition.split or split, condition.id if conditions else None
-        may_train, may_test = (selected(trials.columns, side) for side in (condition.train, condition.test))
-        for train, test in _sides(trials, own):
-            train, test = train[may_train[train]], test[may_test[test]]
+@dataclass(frozen=True)
+class Folding:
+    """How one condition's folds came out."""
+
+    count: int | None
+    """Within people, it is each person's; and None where they differ in it."""
+    people_folds: int
+    """In how many folds people trained each other's models, or 0 if they did not."""
+    leaks: bool
+    """Whether an event or a one-label recording was divided, as the study allowed."""
+
+
+def make_folds(
+    trials: TrialSet, conditions: list[PlannedCondition]
+) -> tuple[list[Fold], dict[str | None, Folding]]:
+    folds: dict[tuple[bytes, bytes], Fold] = {}
+    foldings, units = {}, label_units(trials)
+    for condition in conditions:
+        split, plan = condition.split, plan_calibration(trials, condition)
+        may_train, rule = selected(trials.columns, condition.train), _inner_rule(trials, split, units)
+        tested, leaks = [], False
+        for train, held_out in _sides(trials, split, units):
+            train, test = train[may_train[train]], held_out[plan.is_scored[held_out]]
             if not test.size:
                 continue
-            if own.gap:
-                train = train[~near_in_time(trials, train, test, own.gap)]
-            fold = by_training_rows.setdefault(train.tobytes(), Fold(train, {}))
-            fold.tests[name] = np.union1d(fold.tests.get(name, test), test)
-    return list(by_training_rows.values())
+            tested.append(trials.person[test])
+            if split.gap:
+                train = train[~near_in_time(trials, train, test, split.gap)]
+            for own in groups_of(plan.owner[test]) if condition.budget else [np.arange(len(test))]:
+                rows, is_owners = test[own], plan.owner[held_out] == plan.owner[test[own[0]]]
+                calibration = held_out[is_owners & (plan.turn[held_out] < condition.budget)]
+                divided = list(divided_units(trials, units, np.concatenate([train, calibration]), rows))
+                raise_any([] if split.allow_leakage else divided)
+                leaks |= bool(divided)
+                fold = folds.setdefault(
+                    (train.tobytes(), calibration.tobytes()), Fold(train, calibration, {}, rule)
+                )
+                fold.tests[condition.id] = np.union1d(fold.tests.get(condition.id, rows), rows)
+        if "person" in split.hold_out:
+            foldings[condition.id] = Folding(len(tested), _people_folds(trials, split), leaks)
+        else:
+            counts = set(np.bincount([people[0] for people in tested]).tolist())
+            foldings[condition.id] = Folding(counts.pop() if len(counts) == 1 else None, 0, leaks)
+    return list(folds.values()), foldings
 
 
-def _sides(trials: TrialSet, split: Split) -> Iterator[tuple[Ints, Ints]]:
+def _people_folds(trials: TrialSet, split: Split) -> int:
+    if trials.one_label_each:
+        return split.folds or min(DEFAULT_FOLDS, int(np.bincount(trials.group).min()))
+    return split.folds if split.folds and split.hold_out[-1] == "person" else len(trials.people)
+
+
+def _inner_rule(trials: TrialSet, split: Split, units: Ints) -> InnerRule:
+    names = [] if split.makes_blocks(trials.columns.columns) else split.hold_out
+    held_out = np.array([numbered_values(trials.columns[name]) for name in names], dtype=int).reshape(
+        -1, len(units)
+    )
+    units = np.arange(len(units)) if split.allow_leakage else units
+    return InnerRule(held_out.T, units, trials.recording, trials.start, trials.stop, split.gap)
+
+
+def _sides(trials: TrialSet, split: Split, units: Ints) -> Iterator[Sides]:
     one_each, table = is_constant_within(trials.labels, trials.person), trials.columns
     if one_each and (split.hold_out != ["person"] if trials.classes else "person" not in split.hold_out):
         raise InputError('each person has one label, so only hold_out = "person" leaves anything to learn.')
     if trials.one_label_each:
-        yield from _apart([_stratified(trials.group, split.folds)[trials.person]])
+        yield from apart([_stratified(trials.group, _people_folds(trials, split))[trials.person]])
     elif "person" in split.hold_out:
-        yield from _apart(_parts(table, split))
+        yield from apart(_parts(table, split))
     else:
-        recording = trials.recording if blocks_follow_recordings(trials) else trials.person
+        blocks = _blocks(trials, split, units) if split.makes_blocks(table.columns) else None
         for rows in groups_of(trials.person):
-            in_blocks = split.makes_blocks(table.columns)
-            parts = [_blocks(recording[rows], split.folds)] if in_blocks else _parts(table[rows], split)
-            yield from ((rows[train], rows[test]) for train, test in _apart(parts))
+            parts = _parts(table[rows], split) if blocks is None else [blocks[rows]]
+            yield from ((rows[train], rows[test]) for train, test in apart(parts))
 
 
 def _parts(table: pl.DataFrame, split: Split) -> list[Ints]:
@@ -75,31 +123,34 @@ def _parts(table: pl.DataFrame, split: Split) -> list[Ints]:
     return parts
 
 
-def _apart(parts: list[Ints]) -> Iterator[tuple[Ints, Ints]]:
-    """Test on each combination of parts, and train on the rows that share none of them."""
-    stacked = np.column_stack(parts)
-    for held in np.unique(stacked, axis=0):
-        same = stacked == held
-        yield np.flatnonzero(~same.any(axis=1)), np.flatnonzero(same.all(axis=1))
-
-
-def _stratified(group: Ints, folds: int | None) -> Ints:
-    smallest = int(np.bincount(group).min())
-    if smallest < (folds or 2):
+def _stratified(group: Ints, folds: int) -> Ints:
+    if (smallest := int(np.bincount(group).min())) < max(folds, 2):
         raise InputError(f"every fold needs a person of each class, and the smallest class has {smallest}.")
-    turn = np.argsort(np.argsort(group, kind="stable"))
-    return turn % (folds or min(DEFAULT_FOLDS, smallest))
+    return np.argsort(np.argsort(group, kind="stable")) % folds
 
 
-def blocks_follow_recordings(trials: TrialSet) -> bool:
-    """Where each recording holds one label, a block of a person's whole sequence would too."""
-    recording = trials.recording
-    return len(np.unique(recording)) < len(recording) and is_constant_within(trials.labels, recording)
-
-
-def _blocks(sequence: Ints, folds: int | None) -> Ints:
-    block = np.empty(len(sequence), dtype=int)
-    for rows in groups_of(sequence):
-        for number, part in enumerate(np.array_split(rows, folds or DEFAULT_FOLDS)):
-            block[part] = number
+def _blocks(trials: TrialSet, split: Split, units: Ints) -> Ints:
+    block, most = np.empty(len(units), dtype=int), split.folds or DEFAULT_FOLDS
+    if split.allow_leakage:
+        # Where each recording holds one label, a block of a person's whole sequence would too.
+        by_recording = is_constant_within(
+            trials.labels, trials.recording
+        ) and trials.recording.max() + 1 < len(units)
+        for rows in groups_of(trials.recording if by_recording else trials.person):
+            block[rows] = contiguous(rows, most)
+        return block
+    for rows in groups_of(trials.person):
+        # Long units are few, so each class's are cut apart, or a block would often lack a class.
+        by_class = trials.classes and len(set(units[rows])) < len(rows)
+        sequences = [rows[own] for own in groups_of(trials.labels[rows])] if by_class else [rows]
+        fewest = min(sequences, key=lambda own: len(set(units[own])))
+        if (count := min(most, len(set(units[fewest])))) < 2:
+            which = f" of the class {trials.classes[trials.labels[fewest[0]]]!r}" if by_class else ""
+            raise InputError(
+                f"in {trials.file[int(fewest[0])]}, all of a person’s trials{which} are windows of "
+                "one event or "
+                f"recording, so blocks would put them on both sides of the split. {WHY_NOT}"
+            )
+        for own in sequences:
+            block[own] = contiguous(units[own], count)
     return block

@@ -1,25 +1,20 @@
 """Ways in which a model could see what it is tested on. Each stops the run."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 
-from bcipress.evaluation.core.arrays import Bools, Ints
+from bcipress.evaluation.core.arrays import Bools, Floats, Ints, combined
 from bcipress.evaluation.core.names import numbered_values
-from bcipress.evaluation.core.trial_set import TrialRows, TrialSet, Truth
+from bcipress.evaluation.core.trial_set import TrialSet, Truth
 
-
-def people_on_both_sides(people: Sequence[str]) -> Iterator[str]:
-    first_spelling: dict[str, str] = {}
-    for person in people:
-        plain = re.sub(r"(?<![0-9])0+(?=[0-9])|\s", "", person.casefold())
-        if (other := first_spelling.setdefault(plain, person)) != person:
-            yield (
-                f"{other!r} and {person!r} look like one person, who would be on both sides of the split. "
-                "Spell their id one way; or, for two people, make the ids differ by more than case or zeros."
-            )
+WHY_NOT = (
+    "They share their noise, so a model could score well by recognising it, with no decoding at all. "
+    "Hold out people, or whole events or recordings. To run it anyway, set allow_leakage = true under "
+    "[split]: its pages then make no claim of decoding."
+)
 
 
 def shared_recordings(trials: TrialSet) -> Iterator[str]:
@@ -46,7 +41,33 @@ def across_the_split(trials: TrialSet, train: Ints, test: Ints) -> Iterator[str]
         yield f"{files[train].filter(copied)[0]}: the same signals are also held out. Remove the copy."
 
 
-def near_in_time(trials: TrialRows, train: Ints, test: Ints, gap: float) -> Bools:
+def label_units(trials: TrialSet) -> Ints:
+    """Number the windows that share a label and its noise: a recording's if it has one label, or else an
+    event's.
+    """
+    first = np.unique(trials.recording, return_index=True, return_inverse=True)
+    differs = (trials.labels != trials.labels[first[1]][first[2]]).reshape(len(trials.labels), -1).any(1)
+    is_mixed = np.isin(trials.recording, trials.recording[differs])
+    return combined(trials.recording, np.where(is_mixed, trials.event, 0))
+
+
+def divided_units(trials: TrialSet, units: Ints, train: Ints, test: Ints) -> Iterator[str]:
+    if (shared := test[np.isin(units[test], units[train])]).size:
+        is_event = len(set(trials.event[units == units[shared[0]]])) == 1
+        what = "windows of one event" if is_event else "trials of a recording that has one label"
+        yield f"{what} ({trials.file[int(shared[0])]}) would be on both sides of the split. {WHY_NOT}"
+
+
+class Timed(Protocol):
+    @property
+    def recording(self) -> Ints: ...
+    @property
+    def start(self) -> Floats: ...
+    @property
+    def stop(self) -> Floats: ...
+
+
+def near_in_time(trials: Timed, train: Ints, test: Ints, gap: float) -> Bools:
     """Return which training windows come within `gap` seconds of a held-out window of their recording."""
     start, stop = trials.start, trials.stop
     if not (test := test[np.isfinite(start[test])]).size:

@@ -13,6 +13,13 @@ from bcipress.evaluation.core.trial_set import TrialSet
 from bcipress.evaluation.runtime.cache import key_of
 
 
+def donors(strata: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Return (count, units): the unit of the same stratum whose label each one takes."""
+    drawn = np.empty((count, len(strata)), dtype=int)
+    drawn[:, np.argsort(strata, kind="stable")] = np.argsort(strata + rng.random(drawn.shape), axis=1)
+    return drawn
+
+
 @dataclass(frozen=True)
 class Shuffler:
     within: list[str]
@@ -44,6 +51,13 @@ class Shuffler:
         """Return the training rows' own labels, then each shuffle of them."""
         if not shuffles:
             return labels[None]
+        first, unit, strata = self.movable(rows, labels)
+        # Seeded by the rows, so that every arm meets the same shuffles whatever else the study holds.
+        rng = np.random.default_rng([self.seed, zlib.crc32(rows.astype("<i8").tobytes())])
+        return np.concatenate([labels[None], labels[first][donors(strata, shuffles, rng)][:, unit]])
+
+    def movable(self, rows: Ints, labels: Labels) -> tuple[Ints, Ints, Ints]:
+        """Return each unit's first row, each row's unit, and each unit's stratum."""
         kind = self.unit(rows, labels)
         _, first, unit = np.unique(self.units[kind][rows], return_index=True, return_inverse=True)
         strata = self.strata[kind][rows][first]
@@ -52,13 +66,10 @@ class Shuffler:
                 "a shuffle can change nothing, because the label is constant within each "
                 f"{' and '.join(self.within)}. Take a column out of shuffle_within."
             )
-        # Seeded by the rows, so that every arm meets the same shuffles whatever else the study holds.
-        rng = np.random.default_rng([self.seed, zlib.crc32(rows.astype("<i8").tobytes())])
-        donors = np.empty((shuffles, len(first)), dtype=int)
-        donors[:, np.argsort(strata, kind="stable")] = np.argsort(strata + rng.random(donors.shape), axis=1)
-        return np.concatenate([labels[None], labels[first][donors][:, unit]])
+        return first, unit, strata
 
     def describe(self, rows: Ints, labels: Labels, person: str, people: str) -> str:
+        """Complete "labels were shuffled…"."""
         kind = self.unit(rows, labels)
         single = len(np.unique(self.units[kind][rows])) == len(rows)
         columns = [column for column in self.within if kind != "people" or column != "person"]
@@ -66,4 +77,4 @@ class Shuffler:
         within = f" within each {' and '.join(names)}" if names else ""
         kind = people if kind == "people" else kind
         moved = "" if single else f", moving whole {kind} because each has one label"
-        return f"Training labels were shuffled{within}{moved}. Held-out labels were left as they are."
+        return within + moved

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
 
-from bcipress.errors import InputError, collected
+from bcipress.errors import collected, located, raise_any
 from bcipress.evaluation.core.contrasts import resolve_contrasts
+from bcipress.evaluation.core.outline import NamedArm
+from bcipress.evaluation.signals.alignment import Align
 from bcipress.evaluation.signals.features import Mask, SignalFeature
-from bcipress.evaluation.signals.steps import warm_up_of
+from bcipress.evaluation.signals.steps import Baseline, Crop, warm_up_of
 from bcipress.evaluation.signals.trials import Trials
-from bcipress.evaluation.study.arms import ArmPlan, plan_arms
-from bcipress.evaluation.study.settings import SOURCES, Study
+from bcipress.evaluation.study.arms import ArmPlan, declared_arms, plan_arms
+from bcipress.evaluation.study.settings import SOURCES, ArmSettings, Study
 from bcipress.release.model import Arm
 from bcipress.settings import Settings
 
@@ -40,12 +41,10 @@ def _unused_keys(study: Study) -> Iterator[str]:
     """A setting that silently did nothing would make the page describe work that was not done."""
     tables: list[tuple[tuple[str | int, ...], Settings, set[str]]] = [
         ((), study, {"trials", "split"}),
-        (("scoring",), study.scoring, {"shuffles", "shuffle_within"}),
+        (("scoring",), study.scoring, {"shuffles", "shuffle_within", "permutations"}),
     ]
     for index, arm in enumerate(study.arms):
-        tables.append(
-            (("arms", index), arm, {"features", "model", "channels", "without_channels", "steps", "shuffles"})
-        )
+        tables.append((("arms", index), arm, {*ArmSettings.model_fields} - {*NamedArm.model_fields}))
     for index, condition in enumerate(study.conditions):
         tables.append((("conditions", index), condition, {"train", "test", "split"}))
     for place, table, keys in tables:
@@ -54,6 +53,8 @@ def _unused_keys(study: Study) -> Iterator[str]:
 
 
 def _fitting_problems(study: Study) -> Iterator[str]:
+    if study.scoring.seconds_per_trial and "itr" not in study.scoring.metrics:
+        yield f"{study.at('scoring', 'seconds_per_trial')}: this is for the metric itr. Add that to metrics."
     if not study.arms:
         yield f"{study.at()}: there is no [[arms]] table, so there is nothing to evaluate."
     for index, arm in enumerate(study.arms):
@@ -62,18 +63,29 @@ def _fitting_problems(study: Study) -> Iterator[str]:
     if not study.trials:
         yield f"{study.at()}: the [trials] table is missing. It says how to cut and label the recordings."
         return
-    if warm_up_of(study.trials.steps + [step for arm in study.arms for step in arm.steps]):
+    if warm_up_of([*study.trials.steps, *(step for arm in study.arms for step in arm.steps)]):
         yield f"{study.at('trials', 'steps')}: warm_up is for a filter over whole recordings, not trials."
-    arms, contrasts = plan_arms(study)
-    for plan in arms[: len(study.arms)]:
-        yield from (f"{plan.where}: {problem}" for problem in _arm_problems(plan, study.trials))
-    conditions = [condition.published() for condition in study.conditions]
-    entries = [
-        Arm(id=plan.id, label=plan.id, role=plan.role, condition=condition)
-        for plan, condition in product(arms, study.condition_ids)
-    ]
     problems: list[str] = []
+    for plan in declared_arms(study):
+        with collected(problems), located(plan.where):
+            raise_any(_arm_problems(plan, study.trials))
+    conditions = [each.published for each in study.planned_conditions if each.published]
     with collected(problems):
+        arms, contrasts = ([], []) if problems else plan_arms(study)
+        entries = [
+            Arm(id=arm.id, label=arm.id, role=arm.role, condition=each.id)
+            for arm in arms
+            for each in arm.conditions
+        ]
+        if problems:
+            entries = [
+                Arm(id=arm.id, label=arm.id, role="decoder", condition=each.id)
+                for arm in study.arms
+                for each in study.planned_conditions
+            ]
+            contrasts = [
+                each for each in study.contrasts if not any(name.endswith("mask") for name in each.arm_ids)
+            ]
         resolve_contrasts(contrasts, entries, conditions, study.at)
     yield from problems
 
@@ -104,8 +116,51 @@ def _arm_problems(arm: ArmPlan, trials: Trials) -> Iterator[str]:
         yield "a release describes one network an arm, so give each encoder an arm of its own."
     if len(set(seeds := arm.model.declared_seeds())) < len(seeds):
         yield "a seed is listed twice."
+    yield from _calibration_problems(arm)
+    yield from _alignment_problems(arm) if arm.stages[1] else ()
+    problems: list[str] = []
     for component in arm.components:
-        try:
+        with collected(problems):
             component.fingerprint()
-        except InputError as error:
-            yield from error.problems
+    yield from problems
+    inputs = (
+        {own.fingerprint() for each in arm.variants if (own := each.own_features())}
+        if not problems
+        else set()
+    )
+    if len(inputs) > 1 and not arm.settings.features:
+        yield "tune cannot vary a key that changes the model's input. Give each such value an arm of its own."
+    if trials.classes:
+        yield from arm.model.problems(tuple(trials.classes))
+
+
+def _calibration_problems(arm: ArmPlan) -> Iterator[str]:
+    is_alone = arm.settings.train_on == "calibration"
+    if not arm.conditions:
+        yield (
+            "this arm learns from the held-out person's own trials. Add calibration = [2, 5] or the like "
+            "to [split]."
+        )
+    if arm.settings.tune and (is_alone or arm.model.needs_calibration):
+        yield "tuning uses the training people alone, and this arm needs calibration trials. Remove tune."
+    if is_alone and arm.model.needs_calibration:
+        yield "this model transfers from other people, so it cannot train on the calibration trials alone."
+
+
+def _alignment_problems(arm: ArmPlan) -> Iterator[str]:
+    _, align, after = arm.stages
+    if sum(isinstance(step, Align) for step in arm.settings.steps) > 1:
+        yield "an arm can be aligned only once."
+    if any(isinstance(step, Baseline | Crop) for step in after):
+        yield "put baseline and crop before align."
+    if arm.is_masked or any(isinstance(feature, Mask) for feature in arm.features):
+        yield "alignment mixes the channels, so an aligned arm cannot use the mask."
+    if (
+        align
+        and align.using == "calibration"
+        and not all(any(each.split.calibration) for each in arm.conditions)
+    ):
+        yield (
+            'using = "calibration" needs windows before the scored ones. Add calibration = [5] or the like '
+            "to [split]."
+        )

@@ -3,25 +3,26 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from bcipress.evaluation.core.outline import NamedArm, Outline
 from bcipress.evaluation.core.setting_types import OneOrMore
 from bcipress.evaluation.imported.settings import PredictionFiles, ScoredDataset, ScoreFiles
-from bcipress.evaluation.models.built_in import Logistic, Lookup, Majority, Mean, Prior, Ridge
+from bcipress.evaluation.models.built_in import Lda, Logistic, Lookup, Majority, Mean, Prior, Ridge
+from bcipress.evaluation.models.cca import Cca
 from bcipress.evaluation.models.deep.settings import Adapt, FrozenEncoder
-from bcipress.evaluation.models.estimators import Lda, ScikitLearn
+from bcipress.evaluation.models.estimators import ScikitLearn
 from bcipress.evaluation.recordings.files import Recordings
 from bcipress.evaluation.recordings.moabb_datasets import Moabb
 from bcipress.evaluation.recordings.simulation import Simulation
-from bcipress.evaluation.scoring.settings import Scoring, Shuffles
+from bcipress.evaluation.scoring.settings import Permutations, Scoring, Shuffles
 from bcipress.evaluation.signals import features, spectra
 from bcipress.evaluation.signals.source import SignalSource
-from bcipress.evaluation.signals.steps import Step
+from bcipress.evaluation.signals.steps import ArmStep
 from bcipress.evaluation.signals.trials import Trials
-from bcipress.evaluation.splits.settings import ConditionSettings, Split
+from bcipress.evaluation.splits.settings import ConditionSettings, PlannedCondition, Split, plan_conditions
 from bcipress.release.fields import Id, Text
 from bcipress.release.model import Pending, Reference
 from bcipress.settings import Settings, SettingsFile, check_settings, read_settings
@@ -39,7 +40,7 @@ AnyFeature = Annotated[
     Field(discriminator="kind"),
 ]
 AnyModel = Annotated[
-    Ridge | Logistic | Lda | ScikitLearn | Majority | Prior | Mean | Lookup | Adapt,
+    Ridge | Logistic | Lda | Cca | ScikitLearn | Majority | Prior | Mean | Lookup | Adapt,
     Field(discriminator="kind"),
 ]
 
@@ -47,10 +48,13 @@ AnyModel = Annotated[
 class ArmSettings(NamedArm):
     channels: OneOrMore[str] = []
     without_channels: OneOrMore[str] = []
-    steps: list[Step] = []
+    steps: list[ArmStep] = []
     features: OneOrMore[AnyFeature] = []
     model: AnyModel | None = None
+    tune: dict[str, Annotated[list[JsonValue], Field(min_length=1)]] = {}
+    train_on: Literal["calibration"] | None = None
     shuffles: Shuffles | None = None
+    permutations: Permutations | None = None
 
 
 class PendingSettings(Settings, Pending):
@@ -146,13 +150,12 @@ class Study(Outline):
         return next((source for source in self.sources.values() if isinstance(source, SignalSource)), None)
 
     @property
-    def condition_ids(self) -> list[str | None]:
-        """A study that names no condition has one, which is None."""
-        return [condition.id for condition in self.conditions] or [None]
+    def planned_conditions(self) -> list[PlannedCondition]:
+        return plan_conditions(self.split, self.conditions)
 
     @property
     def splits(self) -> list[Split]:
-        """One for each of `condition_ids`."""
+        """One for each condition that the file names."""
         return [condition.split or self.split for condition in self.conditions] or [self.split]
 
 

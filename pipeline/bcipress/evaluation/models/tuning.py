@@ -1,0 +1,88 @@
+"""Nested tuning: a model's settings are chosen within each fold, on its training rows alone."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bcipress.errors import InputError
+from bcipress.evaluation.core.arrays import Floats, Ints
+from bcipress.evaluation.core.predictions import OUTPUTS, Predictions, ranking_scores
+from bcipress.evaluation.core.trial_set import Truth
+from bcipress.evaluation.models.interface import Fitted, FoldData, Model
+from bcipress.evaluation.scoring.metrics import SCORERS
+from bcipress.evaluation.scoring.scorer import scorer_for
+from bcipress.evaluation.scoring.scores import TIE
+from bcipress.evaluation.scoring.settings import Scoring
+from bcipress.release.key import Key
+from bcipress.release.metrics import METRICS
+
+
+def combinations(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """In the order in which they are listed, with the last key changing fastest."""
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    variants: list[Model]
+    metric: str
+    seconds_per_trial: float | None = None
+
+    def fit_predict(self, fold: FoldData) -> Fitted:
+        """Tune for each label set apart, as a shuffle or a permutation must."""
+        best = self._best(fold)
+        sets = [np.flatnonzero(best == number) for number in dict.fromkeys(best)]
+        fits = [self.variants[best[own[0]]].fit_predict(fold.with_labels(fold.labels[own])) for own in sets]
+        order = np.argsort(np.concatenate(sets))
+        outputs: dict[str, Any] = {
+            name: joined[order] for name in OUTPUTS if (joined := _joined(fits, name, 0)) is not None
+        }
+        tuned: Fitted = replace(fits[0], **outputs)
+        return replace(tuned, chosen=int(best[0]), converged=all(each.converged for each in fits))
+
+    def _best(self, fold: FoldData) -> Ints:
+        sides = [(train, test) for train, test in fold.inner_folds() if len(train) >= fold.classes]
+        fits = [self._inner_fits(fold.inner(train, test)) for train, test in sides]
+        rows = np.concatenate([test for _, test in sides])
+        outputs: dict[str, Any] = {name: _joined(fits, name, 1) for name in OUTPUTS}
+        numbers = np.repeat(np.arange(len(sides)), [len(test) for _, test in sides])
+        predictions = Predictions(Key("inner"), np.arange(len(rows)), numbers, **outputs)
+        if SCORERS[self.metric].output(predictions) is None:
+            raise InputError(
+                f"tuning goes by {self.metric}, and this model gives no {SCORERS[self.metric].reads}."
+            )
+
+        owners, labels = fold.train_owners[rows], fold.labels[:, rows]
+        ids = pl.DataFrame({"person": owners.person, "session": owners.session}).cast(pl.String)
+        truth = Truth(ids, labels[0], tuple(map(str, range(fold.classes))))
+        scorer = scorer_for(truth, [predictions], Scoring(seconds_per_trial=self.seconds_per_trial))
+        means = scorer.means(predictions, self.metric, np.concatenate([labels] * len(self.variants)))
+        merit = np.nan_to_num(-means if METRICS[self.metric].lower_is_better else means, nan=-np.inf)
+        merit = merit.reshape(len(self.variants), -1)
+        return np.asarray((merit >= merit.max(0) - TIE).argmax(0))
+
+    def _inner_fits(self, inner: FoldData) -> Fitted:
+        """Return every variant's outputs, one after another along the label sets."""
+        lacking = np.zeros(len(inner.labels), dtype=bool)
+        for number in range(inner.classes):
+            lacking |= ~(inner.labels == number).any(1)
+        if lacking.any():
+            # No model can be fitted without a class, so this fold must favour no variant.
+            inner.labels[lacking] = np.arange(len(inner.train)) % inner.classes
+        fits = self.variants[0].fit_grid(self.variants, inner)
+        fits = [
+            each if each.scores is None else replace(each, scores=ranking_scores(each.scores))
+            for each in fits
+        ]
+        outputs: dict[str, Any] = {name: _joined(fits, name, 0) for name in OUTPUTS}
+        for values in (each for each in outputs.values() if each is not None and lacking.any()):
+            values[np.tile(lacking, len(fits))] = 0
+        return Fitted(**outputs)
+
+
+def _joined(fits: list[Fitted], output: str, axis: int) -> Floats | None:
+    parts = [getattr(each, output) for each in fits]
+    return None if any(part is None for part in parts) else np.concatenate(parts, axis=axis)

@@ -1,0 +1,1 @@
+"""The `reproduce` command: a shared study, run again and compared with its release."""
