@@ -17,9 +17,6 @@ from bcipress.release.model import Audit, Release, Result
 from bcipress.release.reading import load_release
 from bcipress.release.writing import release_path, write_release
 
-SOMETIMES_WITHHELD = ("helped", "harmed", "tied", "shuffles")
-"""An older release may hold these where a new one would not. The replay checks whichever it holds."""
-
 
 def run_audit(job: Job) -> Release:
     """Return the release with its audit recorded, or raise `AuditError` and leave it untouched."""
@@ -55,7 +52,7 @@ def run_audit(job: Job) -> Release:
             raise AuditError(f"{path}: the data are not those that this release was made from.")
         if differing:
             raise AuditError(f"{differing[0]}: this is not what the data and the sealed predictions give.")
-        if changes := changed_figures(release, again, SOMETIMES_WITHHELD):
+        if changes := changed_figures(release, again):
             raise AuditError(
                 f"{path}: its figures do not follow from the sealed predictions: {some(changes, 3)}."
             )

@@ -1,11 +1,11 @@
 """The one walk over a release's numbers. It follows the model, so a new field is covered as it is added."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Arm, Contrast, Kind, MeanRank, Part, PooledContrast, Reference
+from bcipress.release.model import Arm, Contrast, Estimate, Kind, MeanRank, Part, PooledContrast, Reference
 
 P = TypeVar("P", bound=Part)
 Entry = Arm | Contrast | Reference | PooledContrast
@@ -109,6 +109,7 @@ def comparable(part: P, stored: Part) -> P:
                 for name, _ in value
                 if (kind, name) in later or _kinds(kind).get(name) is Kind.INCIDENTAL
             }
+            gone |= _now_withheld(value)
             return value.model_copy(
                 update={name: None if name in gone else cleared(inner) for name, inner in value}
             )
@@ -120,11 +121,20 @@ def comparable(part: P, stored: Part) -> P:
     return copy
 
 
-def changed_figures(stored: P, new: P, may_go: Collection[str] = ()) -> list[str]:
-    """Say how each number differs, means first. A field that `stored` lacks is not a change.
+def _now_withheld(part: Part) -> set[str]:
+    """Name the fields that the first version published, and that later ones leave out."""
+    if isinstance(part, Contrast) and (part.helped or 0) + (part.harmed or 0) == 1:
+        return {"helped", "harmed", "tied"}
+    if isinstance(part, Estimate) and (shuffles := part.shuffles):
+        unshuffled = part.per_seed_means[0].mean if part.per_seed_means else part.mean
+        return (
+            {"shuffles"} if shuffles.lowest_replicate == shuffles.highest_replicate == unshuffled else set()
+        )
+    return set()
 
-    Nor is the loss of a number under one of the fields in `may_go`.
-    """
+
+def changed_figures(stored: P, new: P) -> list[str]:
+    """Say how each number differs, means first. A field that `stored` lacks is not a change."""
     before, after = (
         {each.names: each for each in numbers_in(comparable(side, stored))} for side in (stored, new)
     )
@@ -132,8 +142,6 @@ def changed_figures(stored: P, new: P, may_go: Collection[str] = ()) -> list[str
     for names, number in sorted(
         (before | after).items(), key=lambda item: not item[1].field.startswith("mean")
     ):
-        if names not in after and not set(may_go).isdisjoint(names):
-            continue
         if names not in before or names not in after:
             changes.append(f"{_worded(number)} is {'gone' if names in before else 'new'}")
         elif before[names].value != number.value:
