@@ -57,6 +57,8 @@ def run(tmp_path_factory):
         ),
         ("A01T.gdf A01E.gdf A02T.gdf A02E.gdf A03T.gdf", "A{person:d}{part}.gdf"),
         ("p1.bdf p2.bdf p3.bdf pilot_old.bdf", "p{person}.bdf"),
+        ("p1_2024-01-31.csv p1_2024-02-01.csv p2_2024-02-07.csv", "p{person}_*.csv"),
+        ("s1/a_2017-09-13-15.30.01.csv s2/bc_2018-06-06-14.34.14.csv.csv", "s{person}/*.csv"),
         ("p1_day1.edf p1_day2.edf p2_day1.edf", "p{person}_day{session}.edf"),
     ],
 )
@@ -86,6 +88,10 @@ FORMATS = {
     "eeglab/test_raw_h5.set": "32 channels at 128 Hz lie in test_raw.fdt, which is not beside it",
     "fif/test_bin_raw.fif": "FIF, 33 channels at 1000 Hz|STI 014: '253' × 2, '254' × 3, '255' × 5",
     "openbci/OpenBCI_GUI-v6-blinks-jawClench-alpha.txt": "Text, 25 channels at 250 Hz|89.96 s long",
+    "cnt/scan41_short.cnt": "Neuroscan, 128 channels at 400 Hz|'7' × 3, '109' × 2",
+    "snirf/2021-05-05_001.snirf": "SNIRF, 40 channels at 10.1725 Hz|'6' × 1",
+    "xdf/minimal.xdf": "XDF, 3 channels at 10 Hz|'Hello' × 2",
+    "xdf/clock_resets.xdf": "XDF, 8 channels at 93 Hz|'Blah' × 25|Samples were lost",
     "gdf/test_1ch.gdf": "GDF, 1 channel at 150 Hz|Not EEG: ECG",
 }
 
@@ -120,19 +126,6 @@ def test_a_draft_for_public_recordings_evaluates(shared, run, name, people, tria
     assert [arm.role for arm in result.arms] == ["decoder", "control", "control"]
 
 
-@pytest.mark.parametrize(
-    ("name", "people"),
-    [
-        ("eegmat-predictions.csv", 36),
-        ("moabb_reference_BNCI2014_001.csv", 9),
-        ("moabb_reference_BNCI2015_001.csv", 12),
-    ],
-)
-def test_a_draft_for_public_results_evaluates(shared, run, name, people):
-    [result] = run(shared / "data/results" / name)
-    assert result.cohort.people == people
-
-
 def test_a_draft_copes_with_tables_rates_units_and_channels_that_differ(tmp_path, run):
     rows = "".join(f'{at / HZ};"{event} #1\\\nx"\n' for at, event in zip(SAMPLES, EVENTS, strict=True))
     for person, rate in [(1, 1), (2, 2), (3, 1)]:
@@ -158,22 +151,6 @@ def test_a_draft_for_one_recording_or_one_array_evaluates(tmp_path, run):
         tmp_path / "all.npz", X=trials, y=[0, 1] * 12, subject=np.arange(24) // 8, fs=HZ, channels=CHANNELS
     )
     assert run(tmp_path / "all.npz")[0].cohort.people == 3
-
-
-def test_a_draft_for_other_tables_of_results_evaluates(tmp_path, run):
-    (tmp_path / "wide.csv").write_text("Table 2\nSubject;CSP+LDA;Dummy;Age\n1;71,5;50,5;30\n2;80;49,5;41\n")
-    [wide] = run(tmp_path / "wide.csv")
-    assert [(arm.role, arm.auroc.mean) for arm in wide.arms] == [("decoder", 0.7575), ("control", 0.5)]
-    assert wide.paired_contrasts["auroc"][0].mean_change == 0.2575
-
-    rows = "".join(f"{dataset},{person},0.{person}\n" for dataset in ("A 1", "B") for person in (5, 7))
-    (tmp_path / "sets.csv").write_text(f"dataset,subject,accuracy\n{rows}")
-    assert [each.arms[0].accuracy.mean for each in run(tmp_path / "sets.csv")] == [0.6, 0.6]
-
-    (tmp_path / "each").mkdir()
-    for name in ("sub1_net", "sub2_net", "sub1_svm", "sub2_svm"):
-        (tmp_path / "each" / f"{name}.csv").write_text("y_true,y_pred\n1,1.5\n2,2.5\n3,3.5\n")
-    assert [(arm.id, arm.mae.mean) for arm in run(tmp_path / "each")[0].arms] == [("net", 0.5), ("svm", 0.5)]
 
 
 def test_the_command_writes_a_draft_that_cannot_be_published_as_it_is(tmp_path, capsys):

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import threading
 import tomllib
 import zipfile
@@ -53,12 +54,12 @@ def test_a_study_fetches_what_it_needs_once_and_publishes_the_same_release(serve
     release = evaluate.root / "data" / "releases" / "study.json"
 
     evaluate(None, recordings=fetching, **tables)
-    fetched = release.read_bytes()
+    fetched = json.loads(release.read_bytes()) | {"written_at": None}
     evaluate(None, recordings=fetching, **tables)
     assert len(asked) == 1 + 2 * 3
     release.unlink()
     evaluate(folder, recordings=source, **tables)
-    assert release.read_bytes() == fetched
+    assert json.loads(release.read_bytes()) | {"written_at": None} == fetched
 
 
 def test_a_zip_is_unpacked(served, tmp_path):

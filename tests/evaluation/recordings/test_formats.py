@@ -85,6 +85,20 @@ def test_an_eeglab_epoch_is_named_by_the_event_that_it_is_locked_to(shared):
     assert events["event"].to_list() == ["S255", "S  8", "S255", "S  9"]
 
 
+@pytest.mark.parametrize("name", ["bdf/test.bdf", "bdf/test_bdf_stim_channel.bdf", "fif/test_bin_raw.fif"])
+def test_a_public_stimulus_channel_gives_what_mne_finds(shared, name):
+    raw, recording = (
+        mne.io.read_raw(shared / "data/formats" / name, verbose="error"),
+        read(shared / "data/formats" / name),
+    )
+    found = mne.find_events(raw, shortest_event=1, mask=0xFFFF, initial_event=True, verbose="error")
+    assert found.size
+    assert [
+        (round(at * recording.hz), int(code)) for at, code in recording.events["onset", "event"].rows()
+    ] == [(at - raw.first_samp, code) for at, _, code in found]
+    np.testing.assert_allclose(recording.signals, raw.get_data(list(recording.channels)) * 1e6)
+
+
 def test_gdf_gives_what_mne_gives(shared):
     path = shared / "data/formats/gdf/test_1ch.gdf"
     expected = mne.io.read_raw_gdf(path, verbose="error").get_data() * 1e6
@@ -103,7 +117,23 @@ def test_a_truncated_file_is_refused(tmp_path, refusal, name, shortened):
 
 
 @pytest.mark.parametrize(
-    "extension", [".edf", ".bdf", ".gdf", ".vhdr", ".set", ".fif", ".fif.gz", ".npz", ".npy"]
+    "extension",
+    [
+        ".edf",
+        ".bdf",
+        ".gdf",
+        ".vhdr",
+        ".set",
+        ".fif",
+        ".fif.gz",
+        ".npz",
+        ".npy",
+        ".mat",
+        ".csv",
+        ".xdf",
+        ".snirf",
+        ".cnt",
+    ],
 )
 @pytest.mark.parametrize("content", [b"", b"<html>Not found</html>" * 50])
 def test_a_file_that_is_no_recording_is_refused(tmp_path, refusal, extension, content):

@@ -8,11 +8,11 @@ from bcipress.errors import InputError, some
 from bcipress.evaluation.core.names import naturally_sorted
 from bcipress.evaluation.draft.from_recordings import draft_recordings
 from bcipress.evaluation.draft.from_results import draft_results
+from bcipress.evaluation.draft.sorting import recordings_among
 from bcipress.evaluation.draft.text import comment
 from bcipress.evaluation.imported.naming import slug
-from bcipress.evaluation.recordings import text_files
-from bcipress.evaluation.recordings.files import EXTENSIONS
-from bcipress.evaluation.recordings.formats import companions, extension_of
+from bcipress.evaluation.recordings.companions import extension_of
+from bcipress.evaluation.recordings.files import EXTENSIONS, is_recording
 from bcipress.evaluation.tables.grids import WORKBOOKS
 from bcipress.evaluation.tables.patterns import files_below
 from bcipress.files import write_atomically
@@ -26,12 +26,13 @@ _NOT_RAW = ("derivatives", "sourcedata", "code")
 def draft_study(path: Path, saved_as: Path | None = None, root: Path = Path()) -> str:
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
-    data = path if path.is_dir() else path.parent
-    files = list(files_below(path)) if path.is_dir() else [path]
+    # Some recordings are folders.
+    is_folder = path.is_dir() and not (path.suffix and is_recording(path))
+    data = path if is_folder else path.parent
+    files = list(files_below(path)) if is_folder else [path]
     if (path / "dataset_description.json").is_file():
         files = [file for file in files if file.relative_to(path).parts[0] not in _NOT_RAW]
-    recordings = [file for file in files if _is_recording(file)]
-    parts = {part for file in recordings if extension_of(file) == ".fif" for part in companions(file)}
+    recordings = recordings_among(files)
     tables = [
         file for file in files if extension_of(file) in (TABLES if path.is_dir() else (*TABLES, ".txt"))
     ]
@@ -42,13 +43,12 @@ def draft_study(path: Path, saved_as: Path | None = None, root: Path = Path()) -
             else "this is neither"
         )
         raise InputError(
-            f"{path}: bcipress reads recordings ({', '.join(EXTENSIONS)}) and tables of results "
+            f"{path}: bcipress reads recordings ({', '.join(EXTENSIONS)} and MNE’s other formats) and "
+            "tables of results "
             f"({', '.join(TABLES)}), and {held}."
         )
 
-    names = naturally_sorted(
-        file.relative_to(data).as_posix() for file in recordings or tables if file not in parts
-    )
+    names = naturally_sorted(file.relative_to(data).as_posix() for file in recordings or tables)
     data_id = slug(path.resolve().name if path.is_dir() else path.stem) or "study"
     # Two studies of the same data need two ids.
     study_id = (saved_as and slug(saved_as.stem)) or data_id
@@ -63,11 +63,6 @@ def draft_study(path: Path, saved_as: Path | None = None, root: Path = Path()) -
         *(draft_recordings if recordings else draft_results)(data, names, study_id, data_id),
     ]
     return "\n".join(lines) + "\n"
-
-
-def _is_recording(path: Path) -> bool:
-    extension = extension_of(path)
-    return text_files.holds_signals(path) if extension in text_files.EXTENSIONS else extension in EXTENSIONS
 
 
 def save_draft(path: Path, out: Path, root: Path) -> str:

@@ -7,37 +7,34 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from bcipress.errors import InputError, some
 from bcipress.evaluation.core.names import naturally_sorted
-from bcipress.evaluation.draft.design import proposed_design
+from bcipress.evaluation.draft.design import Design
 from bcipress.evaluation.draft.inference import infer_pattern
+from bcipress.evaluation.draft.inventory import inventory
+from bcipress.evaluation.draft.sorting import tables_beside
 from bcipress.evaluation.draft.survey import Survey, survey
 from bcipress.evaluation.draft.text import comment, credit, opening, pair, todo
 from bcipress.evaluation.recordings.channels import short_name
-from bcipress.evaluation.recordings.formats import extension_of
+from bcipress.evaluation.recordings.companions import companions, extension_of
 from bcipress.evaluation.tables.patterns import Found, fields_in, files_below, find_files, fits
-from bcipress.files import read_text
+from bcipress.files import read_text, sha256_of
 from bcipress.prose import counted
 
 MOST_OPENED = 300
-_TABLE_ENDINGS = [
-    f"{word}.{kind}" for word in ("_events", "-events", "_trials", "") for kind in ("tsv", "csv", "xlsx")
-]
 
 
 def draft_recordings(data: Path, names: Sequence[str], study_id: str, data_id: str) -> Iterator[str]:
     pattern = infer_pattern(names) if len(names) > 1 else _for_one(data, names[0])
-    files = find_files(data, [pattern])
-    ending = _table_ending(files)
-    opened = names[:: -(-len(names) // MOST_OPENED)]
-    tables = {file.name: file.path.with_name(_stem(file.path.name) + ending) for file in files if ending}
-    surveys = {
-        name: survey(data / name, tables.get(name)) for name in dict.fromkeys([*opened, files[0].name])
-    }
-    yield from _inventory(surveys, len(names))
+    matched = find_files(data, [pattern])
+    files = [file for file in matched if file.name in names] or matched
+    table, tables = tables_beside(pattern, files)
+    opened = dict.fromkeys([*names[:: -(-len(names) // MOST_OPENED)], files[0].name])
+    surveys = {name: survey(data / name, tables.get(name)) for name in opened}
+    yield from inventory(surveys, len(names))
 
+    unwanted = _unwanted(matched, set(names), surveys)
+    files = [file for file in files if file.name not in unwanted]
     read = {
         file.name: surveys[file.name]
         for file in files
@@ -61,17 +58,41 @@ def draft_recordings(data: Path, names: Sequence[str], study_id: str, data_id: s
                 f"{{{field}}} takes the values "
                 f"{some(naturally_sorted(file.fields[field] for file in files), 12)}."
             )
-    if left := [name for name in names if name not in {file.name for file in files}]:
+    if left := naturally_sorted({*names} - {file.name for file in matched}):
         yield comment(f"It leaves out {some(left)}. To read those too, give a list of patterns.")
 
     yield from opening(study_id)
     yield from credit("[dataset]", data_id, _bids_credit(data))
     yield "\n[recordings]"
     yield pair("files", pattern, "each {field} becomes a column; check that {person} is one person")
-    yield from _reading(data, read, _stem(pattern) + ending if ending else None)
+    if unwanted:
+        yield from (comment(f"{name} {why}.") for name, why in unwanted.items())
+        yield pair("without_files", [re.sub("[{}]", "*", name) for name in unwanted])
+    shared = _shared_channels(list(read.values()))
+    design = Design(files, read, people, len(shared))
+    yield from _reading(read, shared, table)
+    yield from design.recording_steps()
     if (data / "participants.tsv").is_file():
         yield "# " + pair("tables", ["participants.tsv"], "adds its columns to each person’s trials")
-    yield from proposed_design(files, read, people)
+    yield from design.lines()
+
+
+def _unwanted(matched: Sequence[Found], names: set[str], surveys: dict[str, Survey]) -> dict[str, str]:
+    """Return the files that a pattern matches and a study should not read, each with the reason."""
+    found = {file.name: "is not a recording" for file in matched if file.name not in names}
+    found |= {
+        file.name: "cannot be read" for file in matched if file.name in surveys and surveys[file.name].problem
+    }
+    by_size = defaultdict(list)
+    for file in (file for file in matched if file.name not in found and file.path.is_file()):
+        by_size[file.path.stat().st_size].append(file)
+    for alike in (files for files in by_size.values() if len(files) > 1):
+        first: dict[tuple[str, ...], str] = {}
+        for file in alike:
+            content = tuple(sha256_of(part) for part in [file.path, *companions(file.path)] if part.is_file())
+            if first.setdefault(content, file.name) != file.name:
+                found[file.name] = f"is a copy of {first[content]}"
+    return found if len(found) < len(matched) else {}
 
 
 def _for_one(data: Path, name: str) -> str:
@@ -89,87 +110,46 @@ def _for_one(data: Path, name: str) -> str:
     return next(alone, f"{{person:1}}{exact[1:]}")
 
 
-def _inventory(surveys: dict[str, Survey], total: int) -> Iterator[str]:
-    sampled = f", of which {len(surveys)} were opened" if len(surveys) < total else ""
-    yield comment(f"Found {counted(total, 'recording')}{sampled}:")
-    alike = defaultdict(list)
-    for name, each in surveys.items():
-        alike[each.layout, each.events_from, each.trials is None].append(name)
-    for (layout, origin, continuous), names in alike.items():
-        own = [surveys[name] for name in names]
-        yield comment(f"{some(names, 4) if len(alike) > 1 or len(names) == 1 else 'Each'}: {layout}", "  ")
-        if own[0].problem:
-            continue
-        seconds = " to ".join(dict.fromkeys(f"{edge(each.seconds for each in own):g}" for edge in (min, max)))
-        trials = counted(sum(each.trials or 0 for each in own), "trial")
-        facts = (
-            [f"{seconds} s long." if continuous else f"Already cut: {trials} of {seconds} s."]
-            if own[0].seconds
-            else []
-        )
-        events = pl.concat([each.events for each in own], how="diagonal_relaxed")
-        if "event" in events.columns and events["event"].drop_nulls().len():
-            counts = dict(events["event"].drop_nulls().value_counts().rows())
-            facts.append(
-                f"Events from {origin}: "
-                f"{some((f'{name!r} × {counts[name]}' for name in naturally_sorted(counts)), 20)}."
-            )
-        elif continuous:
-            facts.append("No events.")
-        if unused := own[0].unused_events:
-            facts.append(f"There are also events in {unused}.")
-        if others := [name for name in events.columns if name not in ("onset", "duration", "event")]:
-            facts.append(f"Columns: {some(others, 20)}.")
-        yield comment(" ".join(facts), "    ")
+def _shared_channels(surveys: Sequence[Survey]) -> list[str]:
+    return [
+        short_name(name)
+        for key, name in (surveys[0].usable if surveys else {}).items()
+        if all(key in each.usable for each in surveys)
+    ]
 
 
-def _reading(data: Path, read: dict[str, Survey], table: str | None) -> Iterator[str]:
+def _reading(read: dict[str, Survey], shared: list[str], table: str | None) -> Iterator[str]:
     surveys = list(read.values())
     if not surveys:
         return
-    if not all(each.names and each.hz for each in surveys):
-        asked = {
-            "hz": todo("the rate"),
-            "channels": todo("a list of the channels’ names, in the array’s order"),
-        }
-        yield pair("arrays", asked)
-    else:
-        shared = [
-            short_name(name)
-            for key, name in surveys[0].usable.items()
-            if all(key in each.usable for each in surveys)
-        ]
-        yield pair(
-            "channels",
-            shared or todo(f"a list from {some(surveys[0].names, 40)}"),
-            "the EEG that every recording has",
+    arrays: dict[str, object] = {}
+    if not all(each.hz for each in surveys):
+        arrays["hz"] = todo("the rate")
+    elif rate := next(filter(None, (each.true_rate for each in surveys)), None):
+        arrays["hz"] = todo(f"the file states another rate than its timestamps show, which is {rate:g}")
+    if not all(each.names for each in surveys):
+        arrays["channels"] = todo("a list of the channels’ names, in the file’s order")
+    if arrays:
+        yield pair("arrays", arrays)
+    if "channels" not in arrays:
+        unfit = defaultdict(list)
+        for name, each in read.items():
+            for channel, why in each.unfit.items():
+                unfit[f"{short_name(channel)} {why}"].append(name)
+        yield from (
+            comment(f"{what} in {some(names, 3)}, so it is left out.") for what, names in unfit.items()
         )
-        if unit := surveys[0].likely_unit:
-            yield pair(
-                "unit", todo(f"the numbers cannot be in the unit that the file implies; {unit} fits best")
-            )
-    if table:
-        yield pair("events", {"table": table}, 'if its times are not seconds, add unit = "samples"')
-    elif surveys[0].event_keys:
-        yield pair("events", surveys[0].event_keys)
+        chosen = shared or todo(f"a list from {some(surveys[0].names, 40)}")
+        yield pair("channels", chosen, "the electrodes that every recording has")
+    if unit := next(filter(None, (each.likely_unit for each in surveys)), None):
+        yield pair("unit", todo(f"the numbers cannot be in the unit that the file implies; {unit} fits best"))
+    keys = max(surveys, key=lambda each: each.events.height).event_keys
+    if table and all(each.fits_table for each in surveys):
+        yield pair("events", {"table": table, **keys})
+    elif keys:
+        yield pair("events", keys)
     elif all(each.events.is_empty() for each in surveys):
         yield f"# {pair('events', {'table': '{person}_events.csv'}, 'if the events are in tables')}"
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"(?i)([-_](i?eeg|raw|epo))?\.\w+(\.gz)?$", "", name)
-
-
-def _table_ending(files: Sequence[Found]) -> str:
-    """Return what follows each recording's own name in that of its table, where BIDS does not settle it."""
-    for ending in _TABLE_ENDINGS:
-        if all(file.path.with_name(_stem(file.path.name) + ending).is_file() for file in files):
-            return (
-                ""
-                if ending == "_events.tsv" and files[0].path.name.startswith("sub-") and "/" in files[0].name
-                else ending
-            )
-    return ""
 
 
 def _bids_credit(data: Path) -> dict[str, str]:

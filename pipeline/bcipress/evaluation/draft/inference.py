@@ -5,10 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from bcipress.evaluation.recordings.formats import extension_of
+from bcipress.evaluation.recordings.companions import extension_of
 
-_FINE = r"[0-9]+|[^\W\d_]+|."
-_COARSE = r"[^\W_]+|."
+_DATE = (
+    r"(?:19|20)[0-9]{2}[-_.]?[01][0-9][-_.]?[0-3][0-9]"
+    r"(?:(?:--|[-_T ])[0-9]{2}(?:[-_.:]?[0-9]{2}){1,2})?(?![0-9])"
+)
+_FINE = rf"{_DATE}|[0-9]+|[^\W\d_]+|."
+_COARSE = rf"{_DATE}|[^\W_]+|."
 _CUES = {
     "person": "sub|subj|subject|s|p|pp|participant|patient|person|id|vp",
     "session": "ses|sess|session|day|visit",
@@ -27,13 +31,33 @@ def infer_pattern(names: Sequence[str]) -> str:
         for name in names:
             extension = extension_of(Path(name))
             parts = re.findall(tokens, name[: -len(extension)])
-            shape = [(tokens == _FINE and part.isdigit()) if part.isalnum() else part for part in parts]
+            shape = [_shape_of(part, tokens == _FINE) for part in parts]
             by_shape[(*shape, extension)].append([*parts, extension])
         families.append(max(by_shape.values(), key=len))
     family = max(families, key=len)
+    if by_folder := _by_folder(names, len(family)):
+        return by_folder
     if 2 * len(family) <= len(names):
         return f"{'**/' if any('/' in name for name in names) else ''}{{person}}{family[0][-1]}"
     return _pattern_of(_joined(list(zip(*family, strict=True))))
+
+
+def _shape_of(part: str, numbers_apart: bool) -> object:
+    return "date" if _is_date(part) else (numbers_apart and part.isdigit()) if part.isalnum() else part
+
+
+def _is_date(part: str) -> bool:
+    return bool(re.fullmatch(_DATE, part))
+
+
+def _by_folder(names: Sequence[str], in_family: int) -> str | None:
+    """Where a recorder names files by their time, in several ways, only the folders tell whose they are."""
+    dated = [name for name in names if "/" in name and re.search(_DATE, name.rpartition("/")[2])]
+    endings = {extension_of(Path(name)) for name in dated}
+    if len(dated) <= in_family or len(endings) > 1:
+        return None
+    folders = sorted({f"{name.rpartition('/')[0]}/all.files" for name in dated})
+    return infer_pattern(folders).replace("all.files", f"*{endings.pop()}") if len(folders) > 1 else None
 
 
 def _joined(columns: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
@@ -71,16 +95,18 @@ def _pattern_of(columns: list[tuple[str, ...]]) -> str:
     unnamed = dict.fromkeys(
         each for each, wanted in zip(identities, is_field, strict=True) if wanted and each not in name_of
     )
+    dates = {column for column in columns if _is_date(column[0])}
     if unnamed and "person" not in name_of.values():
-        person = max(unnamed, key=lambda column: len(set(column)))
+        person = max(unnamed, key=lambda column: (column not in dates, len(set(column))))
         name_of[person] = "person"
         del unnamed[person]
-    name_of |= {each: f"part{number if number > 1 else ''}" for number, each in enumerate(unnamed, 1)}
+    parts = (each for each in unnamed if each not in dates)
+    name_of |= {each: f"part{number if number > 1 else ''}" for number, each in enumerate(parts, 1)}
 
     pattern = ""
     for at, (column, identity) in enumerate(zip(columns, identities, strict=True)):
-        if not is_field[at]:
-            pattern += re.sub("[{}]", "*", column[0])
+        if not is_field[at] or identity not in name_of:
+            pattern += "*" if is_field[at] else re.sub("[{}]", "*", column[0])
             continue
         # What follows a field is another field, or a letter that may also be found inside one.
         follows = columns[at + 1][0].casefold()

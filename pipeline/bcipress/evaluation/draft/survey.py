@@ -9,19 +9,25 @@ import numpy as np
 import polars as pl
 
 from bcipress.errors import InputError, some
+from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.names import channel_key
+from bcipress.evaluation.draft.text import todo
 from bcipress.evaluation.recordings import array_files, bids, text_files
 from bcipress.evaluation.recordings.array_files import Arrays
-from bcipress.evaluation.recordings.channels import HAEMOGLOBIN, electrodes, like_markers
+from bcipress.evaluation.recordings.channels import electrodes, like_markers
+from bcipress.evaluation.recordings.clock import RateError
+from bcipress.evaluation.recordings.companions import extension_of, require_fetched
 from bcipress.evaluation.recordings.events import BAD_ANNOTATION, UNKNOWN_CUE, Events, with_events
-from bcipress.evaluation.recordings.files import open_file, retyped
-from bcipress.evaluation.recordings.formats import extension_of
+from bcipress.evaluation.recordings.files import Recordings
 from bcipress.evaluation.recordings.opened import Opened, blaming_the_file
 from bcipress.evaluation.recordings.reading import events_on, stimulus_channel, stimulus_channels
 from bcipress.evaluation.recordings.text_layout import layout_of
-from bcipress.evaluation.recordings.units import implausible_amplitude, likely_unit
+from bcipress.evaluation.recordings.trial_columns import TIMES
+from bcipress.evaluation.recordings.units import HAEMOGLOBIN, unit_problem
 from bcipress.evaluation.signals.recording import Recording
 from bcipress.prose import counted
+
+_ONSETS = ("latency", "time", "start", "sample")
 
 
 @dataclass(frozen=True)
@@ -40,12 +46,17 @@ class Survey:
     """What `events` in a study needs, to give these events."""
     unused_events: str | None = None
     """Where else there are some."""
+    fits_table: bool = True
     unfit: dict[str, str] = field(default_factory=dict)
     """Electrodes that would stop a run, and why."""
+    drops_out: bool = False
+    """Whether a working electrode is flat for a while."""
     likely_unit: str | None = None
     """Where the file's own cannot be right."""
     is_haemoglobin: bool = False
     gaps: int = 0
+    true_rate: float | None = None
+    """Where the timestamps contradict the rate that the file states."""
     problem: str | None = None
 
     @cached_property
@@ -86,23 +97,44 @@ class Survey:
 def survey(path: Path, table: Path | None) -> Survey:
     try:
         table = table or bids.sidecar(path, "events")
-        rows = Events().rows_in(Events().read(table, [])) if table else None
+        rows, keys = _rows_of(table) if table else (None, {})
         with blaming_the_file():
+            require_fetched(path)
             if nameless := _nameless(path, rows):
                 return nameless
-            opened = retyped(open_file(path, Arrays()), bids.channel_kinds(path))
-            found = _with_events(_with_signals(opened), opened, rows)
+            try:
+                opened, hz = Recordings().open(path, bids.channel_types(path)), None
+            except RateError as error:
+                opened, hz = Recordings(arrays=Arrays(hz=error.hz)).open(path, {}), error.hz
+            found = replace(_with_events(_with_signals(opened), opened, rows), true_rate=hz)
     except InputError as error:
         return Survey(extension_of(path)[1:].upper(), problem=" ".join(error.problems))
-    return replace(found, format=f"{found.format} in BIDS") if bids.bids_root(path) else found
+    if (
+        found.events_from == "a table"
+        and 2 * (found.events["onset"] > found.seconds).sum() > found.events.height
+    ):
+        keys |= {"unit": todo('what its onsets count: "samples", "milliseconds" or "seconds"')}
+        found = replace(found, events=found.events.with_columns(pl.col(*TIMES) / (found.hz or 1)))
+    in_bids = " in BIDS" * bool(bids.bids_root(path.absolute()))
+    return replace(found, format=found.format + in_bids, event_keys=found.event_keys | keys)
+
+
+def _rows_of(path: Path) -> tuple[pl.DataFrame, dict[str, object]]:
+    """Read a table of events, and return what `events` needs where its onsets go by another name."""
+    table = Events().read(path, [])
+    others = [
+        table.headers[name] for name in _ONSETS if name in table.headers and "onset" not in table.headers
+    ]
+    events = Events(columns={"onset": others[0]} if others else {})
+    return events.rows_in(events.read(path, [])), {"columns": events.columns} if others else {}
 
 
 def _nameless(path: Path, table: pl.DataFrame | None) -> Survey | None:
     """Describe a file that does not name its channels, or an array without its rate."""
-    extension, events = extension_of(path), pl.DataFrame() if table is None else table
-    if extension in text_files.EXTENSIONS and not (layout := layout_of(path)).names:
+    events = pl.DataFrame() if table is None else table
+    if text_files.is_text(path) and not (layout := layout_of(path)).names:
         return Survey(f"Text with {layout.width} columns", events=events, events_from="its table")
-    if extension not in array_files.EXTENSIONS:
+    if extension_of(path) not in array_files.EXTENSIONS:
         return None
     arrays = array_files.load_arrays(path)
     hz, names = (array_files.stored(key, arrays) for key in ("hz", "channels"))
@@ -139,21 +171,31 @@ def _with_signals(opened: Opened) -> Survey:
     unfit = dict.fromkeys(flat, "is flat") | dict.fromkeys(
         like_markers(signals, rails), "behaves like a marker"
     )
-    is_haemoglobin = opened.types[places[0]] in HAEMOGLOBIN
-    amplitude = None if is_haemoglobin else implausible_amplitude(signals, found.hz or 250)
+    problem = unit_problem(signals, found.hz or 250, float(scales[0]), opened.quantity(places))
     return replace(
         found,
         unfit={opened.names[places[at]]: why for at, why in unfit.items()},
-        likely_unit=likely_unit(amplitude, float(scales[0])) if amplitude else None,
-        is_haemoglobin=is_haemoglobin,
+        drops_out=_drops_out(np.delete(signals, list(unfit), axis=-2), found.hz),
+        likely_unit=problem[0] if problem else None,
+        is_haemoglobin=opened.quantity(places) is HAEMOGLOBIN,
     )
+
+
+def _drops_out(signals: Floats, hz: float) -> bool:
+    """Look at each trial or each half second, but not at the last two seconds, which recorders pad."""
+    if signals.ndim == 2:
+        size = max(8, round(hz / 2))
+        count = max(0, signals.shape[-1] // size - 4)
+        signals = signals[:, : count * size].reshape(len(signals), count, size)
+    return bool((np.ptp(signals, axis=-1) == 0).any())
 
 
 def _with_events(found: Survey, opened: Opened, table: pl.DataFrame | None) -> Survey:
     if opened.trials is not None:
         return replace(found, events=opened.events if table is None else table, events_from="the trials")
     if table is not None and "onset" in table.columns:
-        return replace(found, events=_ordinary(table), events_from="a table")
+        placed = opened.clock.placed(table) if opened.clock and opened.clock.times.size else table
+        return replace(found, events=_ordinary(placed), events_from="a table")
     notes = _ordinary(opened.events, BAD_ANNOTATION)
     channels = [one] if (one := stimulus_channel(opened)) else stimulus_channels(opened)
     pulses = {name: events_on(opened, name, Events()) for name in channels}
@@ -180,10 +222,12 @@ def _labelled(found: Survey, labels: pl.DataFrame) -> Survey:
         name for name in found.events["event"].unique(maintain_order=True) if counts[name] == labels.height
     ]
     if not fitting:
-        return replace(found, unused_events="its table, which has no onsets")
+        return replace(found, unused_events="its table, which has no onsets", fits_table=False)
     cue = UNKNOWN_CUE if UNKNOWN_CUE in fitting else fitting[0] if len(fitting) == 1 else None
     times = found.events.filter(pl.col("event") == (cue or fitting[0])).select("onset", "duration")
-    keys = found.event_keys | {"attach_to": cue or fitting}
+    keys = found.event_keys | {
+        "attach_to": cue or todo(f"the events that the table labels: {' or '.join(fitting)}")
+    }
     return replace(
         found,
         events=times.hstack(labels.drop("duration", strict=False)),

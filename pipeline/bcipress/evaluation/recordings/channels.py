@@ -11,8 +11,7 @@ from bcipress.errors import InputError, raise_any, some, suggest
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.names import channel_key, naturally_sorted
 
-HAEMOGLOBIN = ("hbo", "hbr")
-BRAIN_TYPES = ("eeg", "ecog", "seeg", "dbs", *HAEMOGLOBIN)
+BRAIN_TYPES = ("eeg", "ecog", "seeg", "dbs", "hbo", "hbr")
 """As MNE names them."""
 
 _STIMULUS = re.compile(r"\b(status|d?trig(ger)?s?|trg|sti|stim(ulus)?|events?|markers?|labels?|class)\b")
@@ -83,7 +82,9 @@ def _names_an_electrode(name: str) -> bool:
 
 def _family_of(name: str) -> str | None:
     numbered = re.fullmatch(r"(\D*?)[ _-]*[0-9]+", channel_key(name))
-    return numbered[1] if numbered else None
+    # `CQ_F3` and `CQ_F4` say something about two electrodes, and are none.
+    about_a_site = re.search(r"[ ._-]([a-z]+[0-9]+)$", channel_key(name))
+    return numbered[1] if numbered and not (about_a_site and about_a_site[1] in _montage_names()) else None
 
 
 @cache

@@ -17,6 +17,11 @@ _RATE_TOLERANCE = 0.01
 _ROUNDING = 0.003
 
 
+class RateError(InputError):
+    hz = 0.0
+    """What the timestamps show."""
+
+
 @dataclass(frozen=True)
 class Clock:
     hz: float
@@ -40,11 +45,13 @@ class Clock:
         gaps = np.union1d(known, _lasting_jumps(times, hz))
         found, doubt = _rate_between(times, gaps)
         if stated and found and abs(found / stated - 1) > _RATE_TOLERANCE + doubt:
-            raise InputError(
+            error = RateError(
                 f"its rate is given as {stated:g} Hz, but its timestamps advance at {found:.4g} Hz. If the "
                 f"timestamps are right, write `arrays = {{ hz = {_nominal(found, doubt):g} }}`. "
-                "If they are not, delete their column."
+                "If they are not, export the recording without them."
             )
+            error.hz = _nominal(found, doubt)
+            raise error
         hz = stated or _nominal(found or rough, doubt)
         return cls(hz, gaps, *_knots(times, gaps, hz), measured=not stated)
 
@@ -135,19 +142,22 @@ def _lateness(times: Floats, hz: float) -> Floats:
 
 def _lasting_jumps(times: Floats, hz: float) -> Ints:
     """Find where all later samples are later than all earlier ones. Jitter comes back; a loss does not."""
-    late, reach, half_sample = _lateness(times, hz), max(2, round(_REACH * hz)), 0.5 / hz
+    late, reach = _lateness(times, hz), max(2, round(_REACH * hz))
+    # Timestamps in whole milliseconds slip by one now and then, as the clocks drift apart.
+    is_rounded = np.allclose(times[:64], times[:64].round(3), rtol=0, atol=1e-6)
+    least = max(0.5 / hz, 0.0015 * is_rounded)
     jumps = np.diff(late)
     np.abs(jumps, out=jumps)
-    at = np.flatnonzero(jumps > half_sample) + 1
+    at = np.flatnonzero(jumps > least) + 1
     # Most jitter has come back within a few samples, which spares the longer look.
     for distance in (reach // 16, reach // 4, reach):
         direction = np.sign(late[at] - late[at - 1])
         ahead, behind = np.minimum(at + distance - 1, len(late) - 1), np.maximum(at - distance, 0)
         margins = late[np.maximum(ahead, at)] - late[at - 1], late[at] - late[np.minimum(behind, at - 1)]
-        at = at[(direction * margins[0] > half_sample) & (direction * margins[1] > half_sample)]
+        at = at[(direction * margins[0] > least) & (direction * margins[1] > least)]
     sides = ((late[max(place - reach, 0) : place], late[place : place + reach]) for place in at)
     apart = [max(after.min() - before.max(), before.min() - after.max()) for before, after in sides]
-    at = at[np.array(apart) > half_sample]
+    at = at[np.array(apart) > least]
     # Near either end there is no time to catch up, so a jump must also be the largest that jitter makes.
     sizes, jumps[at - 1] = jumps[at - 1], 0
     return np.asarray(at[((at >= reach) & (at <= len(late) - reach)) | (sizes > 2 * jumps.max())])

@@ -2,11 +2,13 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from bcipress.errors import InputError
+from bcipress.evaluation.recordings.bids import SIDECARS, applying
 from bcipress.evaluation.tables.patterns import fits
 from bcipress.files import read_text
 
@@ -32,12 +34,21 @@ def _needed(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
     """Return the names that fit a pattern, their companions such as `.vmrk`, and their BIDS sidecars."""
 
     def stem(name: str) -> str:
-        return re.sub(r"(_(i?eeg|events|channels))?\.\w+$", "", name)
+        return re.sub(r"(_(i?eeg|events|channels))?(\.cdt)?\.\w+$", "", name)
 
-    stems = {stem(name) for name in names if any(fits(name, pattern) for pattern in patterns)}
-    return [
-        name for name in names if stem(name) in stems or re.fullmatch(r"[^/]*(events|channels)\.tsv", name)
-    ]
+    found = [PurePosixPath(name) for name in names if any(fits(name, pattern) for pattern in patterns)]
+    tables = [PurePosixPath(name) for name in names if name.endswith(".tsv")]
+    near = defaultdict(list)
+    for table in tables:
+        near[table.parent].append(table)
+    sidecars = {
+        str(table)
+        for path in found
+        for suffix in SIDECARS
+        for table in applying(path, suffix, (each for folder in path.parents for each in near[folder]))
+    }
+    stems = {stem(str(path)) for path in found}
+    return [name for name in names if stem(name) in stems or name in sidecars]
 
 
 def _fetch(url: str, name: str, digest: str, folder: Path) -> Path:

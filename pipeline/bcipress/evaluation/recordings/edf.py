@@ -32,6 +32,9 @@ class Header:
     rates: Floats
     rails: Floats
     """(signals, 2), in each signal's own unit."""
+    physical: Floats
+    """(signals, 2): what the two `digital` values stand for."""
+    digital: Floats
 
 
 def read_header(path: Path) -> Header:
@@ -84,6 +87,8 @@ def read_header(path: Path) -> Header:
         units=[unit for unit, kept in zip(fields["unit"], is_signal, strict=True) if kept],
         rates=samples[is_signal] / seconds,
         rails=(np.sort(physical) + step * [0.5, -0.5])[is_signal],
+        physical=physical[is_signal],
+        digital=digital[is_signal],
     )
 
 

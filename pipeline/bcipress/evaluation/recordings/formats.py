@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,8 @@ import numpy as np
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.names import plain_label
-from bcipress.evaluation.recordings.edf import read_header
+from bcipress.evaluation.recordings.companions import companions, refuse_other_files
+from bcipress.evaluation.recordings.edf import Header, read_header
 from bcipress.evaluation.recordings.from_mne import opened_from, samples_of
 from bcipress.evaluation.recordings.opened import Opened
 from bcipress.files import read_bytes
@@ -41,26 +41,40 @@ def _edf(path: Path) -> Opened:
 
     header = read_header(path)
     # MNE cuts a stimulus channel's values down to whole numbers, so that a stored 2.99998 would be code 2.
-    status = [name for name in header.names if header.bdf and name.lower() == "status"]
-    options = {"exclude_after_unique": True, "encoding": "latin1", "stim_channel": status or None}
+    options = {"exclude_after_unique": True, "encoding": "latin1", "stim_channel": None}
     reader = partial(read_raw_bdf if header.bdf else read_raw_edf, path, **options)
     raw = reader()
     gains = [_EDF_VOLTS.get(unit, 1) for unit in header.units]
-    gains = [1 if name in status else gain for name, gain in zip(header.names, gains, strict=True)]
     volts = [
         _EDF_SPELLINGS.get(unit.replace("V", "v").replace("U", "u"), _EDF_VOLTS.get(unit, 1))
         for unit in header.units
     ]
+
+    def samples(places: Sequence[int]) -> Floats:
+        signals = _at_own_rate(raw, reader, header.rates, places)
+        for row, place in zip(signals, places, strict=True):
+            if header.bdf and header.names[place].lower() == "status":
+                row[:] = _status_bits(row / gains[place], header, place) * gains[place]
+        return signals
+
     return replace(
         opened_from(raw, "BDF" if header.bdf else "EDF", np.array(gains), typed=False, decode=_as_utf8),
         names=header.names,
         microvolts=np.array(volts) * 1e6,
         rates=header.rates,
-        samples=partial(_at_own_rate, raw, reader, header.rates),
+        samples=samples,
         rails=header.rails,
         # BioSemi keeps the amplifier's own state above the 16 trigger bits.
         trigger_mask=0xFFFF if header.bdf else -1,
     )
+
+
+def _status_bits(values: Floats, header: Header, place: int) -> Floats:
+    """BioSemi's codes are the stored bits, whatever the header's scale. Other writers scale their codes."""
+    if header.units[place] != "Boolean" and np.allclose(values, values.round(), rtol=0, atol=0.01):
+        return values
+    (low, high), (lowest, highest) = header.physical[place], header.digital[place]
+    return np.asarray(lowest + (values - low) * (highest - lowest) / (high - low))
 
 
 def _at_own_rate(raw: Any, reader: Callable[..., Any], rates: Floats, places: Sequence[int]) -> Floats:
@@ -125,7 +139,7 @@ def _eeglab(path: Path) -> Opened:
         if "read_epochs_eeglab" not in str(error):
             raise
         return opened_from(mne.read_epochs_eeglab(path), "EEGLAB", 1e-6, trial_events=_locking_events(path))
-    _refuse_other_files(raw, path)
+    refuse_other_files(raw, path)
     return opened_from(raw, "EEGLAB", 1e-6)
 
 
@@ -156,7 +170,7 @@ def _fif(path: Path) -> Opened:
     if re.search(r"(?i)[-_]epo\.fif", path.name) or mne.what(path) == "epochs":
         return opened_from(mne.read_epochs(path), "FIF")
     raw = mne.io.read_raw_fif(path)
-    _refuse_other_files(raw, path)
+    refuse_other_files(raw, path)
     return opened_from(raw, "FIF")
 
 
@@ -173,16 +187,6 @@ def _check_fif_length(path: Path) -> None:
     raise InputError("the file is truncated, or is not a FIF file. Copy or download it again.")
 
 
-def _refuse_other_files(raw: Any, path: Path) -> None:
-    """The caches would not notice a change in a file that `companions` does not know of."""
-    known = [path, *companions(path)]
-    for used in raw.filenames:
-        if not any(file.samefile(used) for file in known):
-            raise InputError(
-                f"its samples lie in {Path(used).name}. Save it again, so that its parts share one name."
-            )
-
-
 OPENERS = {
     ".edf": _edf,
     ".bdf": _edf,
@@ -192,45 +196,3 @@ OPENERS = {
     ".fif": _fif,
     ".fif.gz": _fif,
 }
-
-
-def extension_of(path: Path) -> str:
-    return ".fif.gz" if path.name.lower().endswith(".fif.gz") else path.suffix.lower()
-
-
-def open_with_mne(path: Path) -> Opened:
-    with quiet_mne():
-        return OPENERS[extension_of(path)](path)
-
-
-def companions(path: Path) -> list[Path]:
-    """Return the other files that belong to a recording."""
-    match extension_of(path):
-        case ".vhdr":
-            return _named_in_header(path)
-        case ".set":
-            return [file for file in [path.with_suffix(".fdt")] if file.exists()]
-        case ".fif":
-            parts = (
-                path.with_name(path.name.replace("_split-01_", f"_split-{number + 1:02}_"))
-                if "_split-01_" in path.name
-                else path.with_stem(f"{path.stem}-{number}")
-                for number in count(1)
-            )
-            return list(takewhile(Path.exists, parts))
-    return []
-
-
-def _named_in_header(path: Path) -> list[Path]:
-    """Return the samples' file, then the markers'. A renamed recording's header keeps the old names."""
-    header, found = read_bytes(path), []
-    for key, usual in (("DataFile", ".eeg"), ("MarkerFile", ".vmrk")):
-        if named := re.search(rf"(?mi)^{key}=(.*\S)".encode(), header):
-            name = named[1].decode("utf-8" if b"codepage=utf-8" in header.lower() else "cp1252", "replace")
-            files = [file for file in (path.parent / name, path.with_suffix(usual)) if file.is_file()]
-            if not files:
-                raise InputError(f"it needs {name}, which is not beside it.")
-            found.append(files[0])
-        elif key == "DataFile":
-            raise InputError("this is not a BrainVision header: it names no DataFile.")
-    return found

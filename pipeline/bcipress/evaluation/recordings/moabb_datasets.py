@@ -53,6 +53,8 @@ class Moabb(Channels):
                 entries.append(
                     Entry(name, fields, fingerprint_of(recording), partial(self._read, person, session, run))
                 )
+        if not entries:
+            raise InputError(f"[moabb] dataset: no run of these subjects has any of {self.dataset}'s events.")
         return entries
 
     def _dataset(self) -> Any:
@@ -86,6 +88,14 @@ class Moabb(Channels):
         try:
             with quiet_mne():
                 sessions = dataset.get_data(subjects=[person])[person]
+        except (AttributeError, ValueError, RuntimeError) as error:
+            if "accept" not in str(error).lower():
+                raise InputError(f"{self.dataset}: MOABB could not open subject {person}: {error}") from error
+            raise InputError(
+                f"[moabb] dataset: {self.dataset} is downloaded only if you accept its licence. "
+                "Read the terms on "
+                "its page in MOABB's documentation and, if you agree, add `options = { accept = true }`."
+            ) from None
         except OSError as error:
             raise InputError(
                 f"{self.dataset}: MOABB could not fetch or open subject {person}: {error}"
@@ -94,6 +104,9 @@ class Moabb(Channels):
         for session in naturally_sorted(sessions):
             for run in naturally_sorted(sessions[session]):
                 opened = opened_from(sessions[session][run])
+                # MOABB marks a run's trials, or else leaves it as it was and passes over it.
+                if not opened.events["event"].is_in(list(dataset.event_id)).any():
+                    continue
                 opened = replace(opened, microvolts=dataset.unit_factor)
                 try:
                     runs[session, run] = recording_from(opened, self.channels, self.unit, Events())

@@ -1,5 +1,6 @@
 """A signal file of any format, before a study has chosen its channels and events."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ import polars as pl
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.recordings.clock import Clock
+from bcipress.evaluation.recordings.units import EEG, HAEMOGLOBIN, Quantity
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +48,9 @@ class Opened:
     def each(self, values: Floats | float, places: Sequence[int]) -> Floats:
         return np.broadcast_to(values, len(self.names))[list(places)]
 
+    def quantity(self, places: Sequence[int]) -> Quantity:
+        return HAEMOGLOBIN if all(self.types[place] in ("hbo", "hbr") for place in places) else EEG
+
     def scaled(self, places: Sequence[int], scales: Floats) -> tuple[Floats, Floats | None]:
         """Return these channels' signals and rails, as the file's numbers times `scales`."""
         signals = self.samples(places)
@@ -61,5 +66,10 @@ def blaming_the_file() -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:
+        if package := re.search(r"pip install ([\w-]+)|^No module named '(\w+)", str(error)):
+            name = package[1] or package[2]
+            raise InputError(
+                f"its format needs the package {name}. Install it with `pip install {name}`."
+            ) from None
         cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
         raise InputError(f"it cannot be read, and may be damaged or incomplete: {cause}.") from error

@@ -10,7 +10,6 @@ from bcipress.errors import InputError, raise_any, some
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.names import naturally_sorted
 from bcipress.evaluation.recordings.channels import (
-    HAEMOGLOBIN,
     choose_channels,
     is_stimulus,
     like_markers,
@@ -18,7 +17,7 @@ from bcipress.evaluation.recordings.channels import (
 )
 from bcipress.evaluation.recordings.events import BAD_ANNOTATION, Events, with_events
 from bcipress.evaluation.recordings.opened import Opened
-from bcipress.evaluation.recordings.units import MICROVOLTS_IN, Unit, check_amplitude
+from bcipress.evaluation.recordings.units import MICROVOLTS_IN, Unit, unit_problem
 from bcipress.evaluation.signals.recording import Recording
 
 _MAIN_TRIGGERS = ("STI101", "STI 014", "MarkerValueInt", "StimulusCode")
@@ -56,9 +55,9 @@ def _signals_of(opened: Opened, wanted: Sequence[str], unit: Unit | None, marker
         "so it could hand the labels to the model. List `channels` without it."
         for at in like_markers(signals, rails)
     )
-    is_haemoglobin = all(types[place] in HAEMOGLOBIN for place in places)
-    if unit != "arbitrary" and not is_haemoglobin:
-        check_amplitude(signals, hz, float(scales[0]))
+    quantity = opened.quantity(places)
+    if unit != "arbitrary" and (problem := unit_problem(signals, hz, float(scales[0]), quantity)):
+        raise InputError(problem[1])
 
     notes = [*opened.notes, *(opened.clock.notes() if opened.clock else ())]
     if not wanted and (others := [name for at, name in enumerate(opened.names) if name and at not in places]):
@@ -72,7 +71,7 @@ def _signals_of(opened: Opened, wanted: Sequence[str], unit: Unit | None, marker
         boundaries=opened.clock.boundaries if opened.clock else (),
         rails=rails,
         notes=notes,
-        unit="µM" if is_haemoglobin else "µV",
+        unit=quantity.unit,
     )
 
 

@@ -17,12 +17,22 @@ from bcipress.evaluation.recordings.clock import Clock, counter_skips, rough_rat
 from bcipress.evaluation.recordings.opened import Opened
 from bcipress.evaluation.recordings.text_layout import Layout, is_number, layout_of
 from bcipress.evaluation.recordings.units import MICROVOLTS_IN
+from bcipress.evaluation.tables.table import PERSON, header_key
 
 EXTENSIONS = (".csv", ".tsv", ".txt")
 _TIME = re.compile(r"(lsl |unix )?(t|times?|time ?stamps?|seconds)( (s|secs?|seconds|ms|[uµμ]s|[0-9]+ hz))?")
 _COUNTER = re.compile(r"(eeg )?(counter|(sample|package|packet)( (index|number|num|counter|id))?|index)")
 _UNIT = re.compile(r"\s*[(\[]([mnuµ]?V)[)\]]$")
+_OF_RESULTS = re.compile(r"\b(pred\w*|y true|accuracy|score|onset|logits?)\b")
 _PER_SECOND = {"ms": 1e3, "us": 1e6, "s": 1.0}
+
+
+def is_text(path: Path) -> bool:
+    """BOXY's optical recordings also end in `.txt`, and MNE reads them."""
+    if path.suffix.lower() not in EXTENSIONS:
+        return False
+    with path.open("rb") as file:
+        return not file.read(8).startswith(b"BOXY.EXE")
 
 
 def open_text(path: Path, arrays: Arrays, wanted: Sequence[str], marker: str | None) -> Opened:
@@ -48,19 +58,28 @@ def open_text(path: Path, arrays: Arrays, wanted: Sequence[str], marker: str | N
     places = [at for at in places if at not in marked]
     clocks = [at for at in (time, counter) if at is not None and _is_numeric(layout, at)]
     dates = [time] if time is not None and time not in clocks else []
+    owners = [at for at, name in enumerate(names) if header_key(name) in PERSON and at not in places + marked]
 
     parts, stamps, counts, changes, total = [], [], [], [], 0
-    for block in layout.blocks([*places, *clocks], [*marked, *dates]):
+    for block in layout.blocks([*places, *clocks], [*marked, *dates, *owners]):
         # A row with a time and no sample holds a marker, which then belongs to the next sample.
         has_samples = pl.any_horizontal(pl.col(str(at)).is_not_null() for at in places or clocks or marked)
         is_sample = block.select(has_samples | (time is None)).to_series()
-        changes.append(_changes(block, marked, total + is_sample.cum_sum() - is_sample.cast(pl.Int64)))
+        changes.append(
+            _changes(block, [*marked, *owners], total + is_sample.cum_sum() - is_sample.cast(pl.Int64))
+        )
         block = block if is_sample.all() else block.filter(is_sample)
         parts.append({at: block[str(at)].to_numpy().copy() for at in places})
         stamps += [] if time is None else [_times(block[str(time)])]
         counts += [block[str(counter)].to_numpy().copy()] if counter in clocks else []
         total += block.height
 
+    for at in owners:
+        if len(people := {*_runs(changes, at, total, 1)["event"]} - {"0"}) > 1:
+            raise InputError(
+                f"its column {names[at]!r} names {len(people)} people, and a recording is one person's. "
+                "Save one file for each."
+            )
     stated = arrays.hz if time is not None and arrays.hz else arrays.agreed("hz", layout.hz)
     skips = counter_skips(_joined(counts)) if counts else np.empty(0, np.intp)
     times = None if time is None else _in_seconds(_joined(stamps), "s" if dates else names[time], stated)
@@ -95,10 +114,8 @@ def holds_signals(path: Path) -> bool:
         return bool(layout.hz)
     if not names:
         return layout.width > 1
-    is_results = any(
-        re.search(r"\b(pred\w*|y true|accuracy|score|onset|logits?)\b", words_in(n)) for n in names
-    )
-    return not is_results and (len(signed) > 1 or (has_clock and bool(columns)))
+    is_results = any(_OF_RESULTS.search(words_in(name)) for name in names)
+    return not is_results and (len(signed) > 1 or (has_clock and bool(signed or columns[1:])))
 
 
 def _headers(layout: Layout, arrays: Arrays) -> list[str]:
@@ -188,5 +205,7 @@ def _runs(changes: list[dict[int, pl.DataFrame]], place: int, total: int, hz: fl
     rows = pl.concat(each[place] for each in changes).filter(
         pl.col("event").ne_missing(pl.col("event").shift())
     )
-    length = pl.col("sample").shift(-1).fill_null(total) - pl.col("sample")
-    return rows.select(onset=pl.col("sample") / hz, duration=length / hz, event="event")
+    firsts = rows["sample"].to_numpy()
+    return pl.DataFrame(
+        {"onset": firsts / hz, "duration": np.diff(firsts, append=total) / hz, "event": rows["event"]}
+    )

@@ -35,6 +35,7 @@ class Cut:
     """Trials that the study wanted and cannot use, by person and class."""
     notes: tuple[str, ...]
     """Sentences for the published method."""
+    unit: str
 
 
 def cut(
@@ -91,6 +92,7 @@ def cut(
         samples,
         listed.lost,
         notes,
+        recording.unit,
     )
 
 
