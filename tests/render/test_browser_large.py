@@ -175,7 +175,7 @@ def test_search_says_what_it_found_and_what_it_did_not(browser, address):
         search("okapi zebra", "No page has all of these words.")
         search("SSVEP zebra-crossing", "No page has “SSVEP”. 1 page found for “zebra-crossing”.")
         assert "2026-01-08 · Set-1 · LaBraM" in hits.inner_text()
-        assert "“Bands”: 68.8% balanced accuracy" in hits.inner_text()
+        assert "“Bands”: balanced accuracy of 68.8%" in hits.inner_text()
 
 
 @pytest.mark.parametrize("lost", ["**/pagefind/**", "**/pagefind/index/**"])

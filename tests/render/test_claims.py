@@ -326,3 +326,31 @@ def test_a_control_above_chance_in_every_condition_is_named_once():
     arms = [arm("time", *HIGH, role="control", condition=each["id"]) for each in conditions]
     found = said(published(release(arms=arms, result={"conditions": conditions})))
     assert found.startswith("In every condition, the control “Time” itself is better than chance")
+
+
+def test_a_condition_names_what_it_was_tested_on():
+    document = two_conditions()
+    document["results"]["days"]["conditions"][0]["held_out"] = "later trials of the same day"
+    result = published(document)
+    assert "tested on later trials of the same day (" in answer(result)
+    assert [figure.title.partition("tested on ")[2] for figure in score_figures([result])] == [
+        "later trials of the same day.",
+        "a person left out of training.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("metric", "expected"),
+    [
+        ("auroc", "had an AUROC of 0.800, tested"),
+        ("brier", "had a Brier score of 0.800, tested"),
+        ("itr", "had an information transfer rate (bits/min) of 0.800, tested"),
+        ("pearson_r", "had a Pearson’s r of 0.800, tested"),
+        ("mae", "had a mean absolute error of 0.800 years, tested"),
+    ],
+)
+def test_each_metric_reads_well_and_only_an_error_has_the_targets_unit(metric, expected):
+    text = answer(pair(HIGH, LOW, metric=metric, result={"error_unit": "years"}))
+    assert expected in text
+    assert ("lower is better" in text) == (metric in ("brier", "mae"))
+    assert text.startswith("Worse than a control." if metric in ("brier", "mae") else "Better than every")

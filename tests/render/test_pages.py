@@ -309,6 +309,7 @@ def test_a_list_gives_the_date_the_dataset_the_methods_and_the_score(large):
     for text in large.both("results/"):
         assert "2026-01-08 · Set-1 · LaBraM" in text
         assert (
-            "“Bands”: 68.8% balanced accuracy, tested on a person left out of training (chance 50.0%" in text
+            "“Bands”: balanced accuracy of 68.8%, tested on a person left out of training (chance 50.0%"
+            in text
         )
         assert text.index("r03 result") < text.index("Superseded results") < text.index("r02 result")

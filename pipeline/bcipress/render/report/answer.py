@@ -79,16 +79,16 @@ class _Answer:
             "" if wording.same_for_all(published, estimate) else self._short(published.people),
         ]
         # A unit cannot be cut short, so a long one is left to the figure.
-        unit = published.unit(self.metric)
+        unit, name = published.unit(self.metric), METRICS[self.metric].name
         opening = capital(sentences.SIMULATED) * (published.release.origin == "simulated")
         return fill(
-            sentences.ERROR_SCORE if self._is_error else sentences.SCORE,
+            sentences.PERCENT_SCORE if shown.percent else sentences.SCORE,
             arm=opening + self._name(self.arm),
             value=strong_number(shown.value(estimate.mean)),
             unit=f" {unit}" if unit and self._short(unit) == unit else "",
-            metric=METRICS[self.metric].name,
-            a_metric=with_article(METRICS[self.metric].name),
-            held_out=_cut(published.result.design.held_out, 2 * self.room.name_words),
+            metric=name,
+            a_metric=f"{with_article(name.lower()).split()[0]} {name}",
+            held_out=_cut(published.held_out([self.arm]), 2 * self.room.name_words),
             details="; ".join(filter(None, details)),
         )
 

@@ -130,6 +130,6 @@ def _headline(published: Published) -> str:
         arm=published.name(arm),
         value=shown.value(arm.estimates[metric].mean),
         measure=published.measure(metric),
-        held_out=published.result.design.held_out,
+        held_out=published.held_out([arm]),
         details="; ".join(details),
     )

@@ -58,7 +58,9 @@ def callout(published: Published, entry: Arm | Contrast | Reference, metric: str
         )
         value, detail = shown.value(estimate.mean), wording.interval(published, estimate, shown)
         name = published.name(entry) if isinstance(entry, Arm) else entry.label
-        what = wording.tested_on(published, f"{name}: {published.measure(metric)}")
+        what = wording.tested_on(
+            published, f"{name}: {published.measure(metric)}", [entry] if isinstance(entry, Arm) else []
+        )
         tests = wording.tests(published, entry, metric) if isinstance(entry, Arm) else []
     simulated = "Simulated data. " * (published.release.origin == "simulated")
     after = wording.direction(metric) * (not isinstance(entry, Arm))

@@ -115,6 +115,12 @@ class Published:
     def conditions(self) -> dict[str, Condition]:
         return {condition.id: condition for condition in self.result.conditions}
 
+    def held_out(self, arms: Iterable[Arm] = ()) -> str:
+        """Return what these arms were tested on, or the result's general phrase if they differ."""
+        general = self.result.design.held_out
+        own = {(arm.condition and self.conditions[arm.condition].held_out) or general for arm in arms}
+        return own.pop() if len(own) == 1 else general
+
     def with_decimals(self, decimals: int | None, metrics: Iterable[str]) -> Self:
         if decimals is None:
             return self

@@ -87,9 +87,9 @@ BUT = "{first}, but {second}"
 
 # It goes on with the score
 SIMULATED = "on simulated data, "
-SCORE = "{arm} reached {value}{unit} {metric}, tested on {held_out} ({details})."
-ERROR_SCORE = "{arm} had {a_metric} of {value}{unit}, tested on {held_out} ({details})."
-HEADLINE = "{arm}: {value} {measure}, tested on {held_out} ({details})."
+PERCENT_SCORE = "{arm} reached {value} {metric}, tested on {held_out} ({details})."
+SCORE = "{arm} had {a_metric} of {value}{unit}, tested on {held_out} ({details})."
+HEADLINE = "{arm}: {measure} of {value}, tested on {held_out} ({details})."
 WHY_NOT = {
     Chance.INTERVAL_ONLY: "The permutation test does not confirm the interval.",
     Chance.TEST_ONLY: "The interval does not confirm the permutation test.",

@@ -120,8 +120,8 @@ def average(published: Published) -> str:
     return captions.MEAN[published.is_mean].format(people=published.people)
 
 
-def tested_on(published: Published, subject: str) -> str:
-    return captions.TESTED_ON.format(subject=subject, held_out=published.result.design.held_out)
+def tested_on(published: Published, subject: str, arms: Iterable[Arm] = ()) -> str:
+    return captions.TESTED_ON.format(subject=subject, held_out=published.held_out(arms))
 
 
 def direction(metric: str) -> str:
