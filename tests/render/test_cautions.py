@@ -85,3 +85,10 @@ def test_a_home_page_with_its_own_figure_still_says_too_narrow_once(site):
     site.write("content/index.md", "We found {interval}`first/bands`.")
     site.build(strict=True)
     assert [text.count("too narrow near chance") for text in site.both("")] == [1, 1]
+
+
+def test_with_no_shared_training_an_interval_is_not_called_corrected():
+    more = {"uncertainty": {"method": "corrected", "description": "As described."}, "design": design(False)}
+    assert standalone_source(published(release(result=more))).startswith(
+        "The intervals are 95% t intervals. E"
+    )

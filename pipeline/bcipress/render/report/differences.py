@@ -43,7 +43,9 @@ def difference_figure(published: Published, choice: Choice = DEFAULTS) -> Figure
         captions.SMALLER_ERROR * METRICS[metric].lower_is_better,
     )
     return Figure(
-        full_stop(choice.title or wording.tested_on(published, captions.DIFFERENCES.format(measure=measure))),
+        full_stop(
+            choice.title or wording.with_held_out(published, captions.DIFFERENCES.format(measure=measure))
+        ),
         spaced(key, multiplicity(published, metric)),
         source_line([published]),
         rows,

@@ -167,7 +167,9 @@ def _score_figure(
         if by_condition
         else measure
     )
-    title = choice.title or wording.tested_on(first, title, (arm for each, arm in entries if each is first))
+    title = choice.title or wording.with_held_out(
+        first, title, (arm for each, arm in entries if each is first)
+    )
     only = first_arm.condition if len(conditions) == 1 else None
     head = choice.condition_label(first, only) if only else ""
     arms = [arm for _, arm in entries]

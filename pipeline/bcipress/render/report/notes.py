@@ -58,7 +58,7 @@ def callout(published: Published, entry: Arm | Contrast | Reference, metric: str
         )
         value, detail = shown.value(estimate.mean), wording.interval(published, estimate, shown)
         name = published.name(entry) if isinstance(entry, Arm) else entry.label
-        what = wording.tested_on(
+        what = wording.with_held_out(
             published, f"{name}: {published.measure(metric)}", [entry] if isinstance(entry, Arm) else []
         )
         tests = wording.tests(published, entry, metric) if isinstance(entry, Arm) else []
@@ -151,7 +151,7 @@ def limits(results: Sequence[Published]) -> list[Node]:
     stated = dict.fromkeys(text for each in results for text in each.result.limitations)
     unsupported = dict.fromkeys(text for each in results for text in each.result.claims_not_supported)
     exposure = dict.fromkeys(filter(None, (each.result.prior_exposure for each in results)))
-    designs = dict.fromkeys(wording.tested_on(each, each.people) for each in results)
+    designs = dict.fromkeys(wording.with_held_out(each, each.people) for each in results)
     general = captions.DESCRIBES.format(designs=series(designs))
     return nodes(
         bullets([*stated, general]),

@@ -69,7 +69,7 @@ def score_table(results: Sequence[Published], choice: Choice = DEFAULTS) -> Tabl
         ),
     )
     subject = capital(first.measure(metrics[0])) if len(metrics) == 1 else "Scores by metric"
-    title = choice.title or wording.tested_on(first, subject, chosen[0][1])
+    title = choice.title or wording.with_held_out(first, subject, chosen[0][1])
     return TableWidget(full_stop(title), legend, source_line(results), columns, groups)
 
 

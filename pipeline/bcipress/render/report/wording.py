@@ -63,6 +63,9 @@ def shuffle_range(shuffles: ShuffleRange, shown: Format) -> str:
 
 def interval_kind(published: Published) -> str:
     method = published.result.uncertainty.method
+    if method == "corrected" and published.design and not published.design.shared_training:
+        # With no shared training, the correction changes nothing.
+        method = "t" if published.is_mean else "wilson"
     if not published.is_mean and method in ("corrected", "wilson"):
         return captions.SHARE_INTERVALS.format(corrected=captions.CORRECTED * (method == "corrected"))
     return captions.INTERVAL_KINDS.get(method) or captions.SHARE_INTERVALS.format(corrected="")
@@ -120,7 +123,7 @@ def average(published: Published) -> str:
     return captions.MEAN[published.is_mean].format(people=published.people)
 
 
-def tested_on(published: Published, subject: str, arms: Iterable[Arm] = ()) -> str:
+def with_held_out(published: Published, subject: str, arms: Iterable[Arm] = ()) -> str:
     return captions.TESTED_ON.format(subject=subject, held_out=published.held_out(arms))
 
 
