@@ -217,12 +217,14 @@ def test_a_first_stage_is_reused_only_where_nothing_differs(first_stages, monkey
     assert len(first_stages) == 6
 
 
-def test_calibration_trials_alone_are_trained_on_and_cannot_stop_the_training():
-    model, (windows, labels) = scratch(epochs=2), noisy(20)
-    alone = replace(fold := people_fold(model, windows, labels), calibration=16)
-    assert np.array_equal(model.fit_predict(alone).scores, model.fit_predict(fold).scores)
-    with pytest.raises(InputError, match="patience needs training trials besides the calibration trials"):
-        scratch(epochs=2, patience=1).fit_predict(alone)
+def test_the_validation_set_is_the_first_inner_fold_with_every_class():
+    from bcipress.evaluation.models.deep.training import Training
+
+    model, (windows, labels) = scratch(epochs=2, patience=1), planted(20)
+    labels[:4] = 0
+    fold = people_fold(model, windows, labels, calibration=2)
+    train, validation = Training(model, fold, fold.labels[0])._split()
+    assert (train.tolist(), validation.tolist()) == ([*range(4), *range(8, 16)], [4, 5, 6, 7])
 
 
 NOISY = """

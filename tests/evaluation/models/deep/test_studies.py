@@ -10,6 +10,7 @@ import pytest
 
 import bcipress
 from bcipress.evaluation.models.deep.settings import Adapt
+from deep_examples import saved
 from signal_files import write_edf
 from small_studies import REPOSITORY, read_study
 
@@ -174,3 +175,58 @@ def test_the_eegnet_recipe_finds_a_planted_rhythm_and_never_looks_at_a_test_labe
     assert np.array_equal(after[0].scores, before[0].scores)
     # In the other folds that person is the validation set.
     assert after[1].epochs < before[1].epochs
+
+
+def test_early_stopping_combines_with_tuning_calibration_seeds_and_the_audit(tmp_path):
+    model = {"kind": "adapt", "name": "eegnet", "update": "all", "hz": 64, "epochs": 3, "device": "cpu"}
+    study = small_study(
+        {
+            "id": "tuned",
+            "model": model | {"seeds": 0, "epochs": 1},
+            "tune": {"options": [{"F1": 2}, {"F1": 4}]},
+        },
+        {"id": "stopped", "model": model | {"patience": 1, "seeds": [0, 1]}, "shuffles": 1},
+        {"id": "own", "model": model | {"seeds": 0}, "train_on": "calibration"},
+    )
+    study["simulation"]["trials"] = 12
+    study["split"]["calibration"] = [0, 2]
+    arms = {(arm.id, arm.condition): arm for arm in evaluated(study, root=tmp_path, jobs=1).arms}
+    bcipress.audit(study, root=tmp_path)
+
+    stopped = arms["stopped", "calibration-2"]
+    assert "fine-tuned on them for 5 epochs" in stopped.description
+    assert stopped.training.epochs == arms["stopped", "calibration-0"].training.epochs
+    assert 1 <= min(stopped.training.epochs) <= max(stopped.training.epochs) <= 3
+    assert sum(each.folds for each in arms["tuned", "calibration-0"].tuning) >= 2
+    assert ("own", "calibration-0") not in arms
+
+
+def test_patience_stops_within_one_person_and_under_permutations(tmp_path):
+    model = {
+        "kind": "adapt",
+        "name": "eegnet",
+        "update": "all",
+        "hz": 64,
+        "epochs": 2,
+        "patience": 1,
+        "seeds": 0,
+    }
+    study = small_study({"id": "stopped", "model": model, "permutations": 2})
+    study["simulation"] = {"people": 2, "trials": 20}
+    study["split"] = {"hold_out": "block", "folds": 2}
+    (arm,) = evaluated(study, root=tmp_path, jobs=1).arms
+    assert arm.estimates["auroc"].permutation.count == 2
+    assert arm.training.epochs
+
+
+def test_the_release_compares_the_studys_own_steps_with_the_pretraining(torch, tmp_path):
+    from braindecode.models import CBraMod
+
+    _, file = saved(torch, CBraMod(n_layer=1, return_encoder_output=True), tmp_path / "model.safetensors")
+    features = {"kind": "encoder", "name": "cbramod", "weights": str(file), "options": {"n_layer": 1}}
+    steps = [{"kind": "filter", "lowpass": 30}]
+    study = small_study({"id": "frozen", "steps": steps, "features": features, "model": {"kind": "ridge"}})
+    study["trials"]["steps"] = [{"kind": "filter", "highpass": 2}]
+    assert evaluated(study, root=tmp_path).arms[0].encoder.pretraining_differences == [
+        "Its pretraining used a pass band of 0.3–75 Hz; this study uses a pass band of 2–30 Hz."
+    ]

@@ -13,7 +13,7 @@ from scipy.special import softmax
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from bcipress.errors import InputError
+from bcipress.errors import InputError, located
 from bcipress.evaluation.core.arrays import Floats, Ints, Labels
 from bcipress.evaluation.models.deep.learners import BATCHES, Learner, make_learner
 from bcipress.evaluation.models.deep.runtime import (
@@ -77,9 +77,7 @@ class Training:
         self.recipe, self.fold, self.labels = recipe, fold, labels
         self.network, self.device = recipe.loaded(), choose_device(recipe.device)
         self.seconds = 0.0
-        # Where calibration trials are all that there is, they are simply the training trials.
-        rows = np.arange(len(labels))
-        self.others, self.calibration = np.split(rows, [len(rows) - fold.calibration or len(rows)])
+        self.others, self.calibration = np.split(np.arange(len(labels)), [len(labels) - fold.calibration])
         if fold.classes:
             self.targets = torch.tensor(labels.astype(np.int64), device=self.device)
         else:
@@ -167,14 +165,11 @@ class Training:
         """Return the first stage's training rows, and those that it stops on."""
         if not self.recipe.patience:
             return self.others, None
-        if self.fold.calibration == len(self.labels):
-            raise InputError(
-                "patience needs training trials besides the calibration trials. Leave it out of this arm."
-            )
-        people = np.unique(self.fold.train_owners.person[self.others], return_inverse=True)[1]
-        if not people.any():
-            raise InputError("patience needs at least two training people. Leave it out of this arm.")
-        return self.others[people % 5 != 0], self.others[people % 5 == 0]
+        with located("patience"):
+            folds = self.fold.inner_folds()
+        # A loss on some of the classes would reward predicting only those.
+        whole = (each for each in folds if len(np.unique(self.labels[each[1]])) >= self.fold.classes)
+        return next(whole, folds[0])
 
     def _weights(self, rows: Ints) -> Floats:
         """Return one for every training row, balanced among `rows`."""
