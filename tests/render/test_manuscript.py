@@ -13,10 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pylatexenc.latex2text import LatexNodes2Text
 
+import bcipress
 from bcipress.cli import main
 from bcipress.render.document.latex import escape
 from render.example_site import CHECKOUT, arm, contrast, release
 from render.large_sites import big_study
+from small_studies import simulation
 
 AWKWARD = r"[a] 5% & $x_1^2$ #1 \input{x} ~ <b>|c --d μ é"
 SHARED = {"apart": ["person"], "shared_training": True}
@@ -168,8 +170,8 @@ def test_methods_state_the_tests_and_the_tuning(site, export):
     site.add(detailed())
     text = export("methods")
     for said in (
-        "alpha = 1 (9); alpha = 100 (3)",
-        "every fold refitted, 999 times for “Bands (random weights)”",
+        "alpha = 1 in 9; alpha = 100 in 3 of the 12 fits",
+        "permuted 999 times for “Bands (random weights)”",
         "shuffled labels, 20 times",
         "Holm’s method",
         "within ±2.0 pp of balanced accuracy",
@@ -178,6 +180,21 @@ def test_methods_state_the_tests_and_the_tuning(site, export):
     ):
         assert said in text
     assert export("methods", "m.txt").decode() == text
+
+
+def test_methods_state_the_settings_of_a_study_that_was_just_run(site, export):
+    arm = {
+        "id": "tuned",
+        "features": {"kind": "band_power", "edges": [7, 14, 29]},
+        "model": {"kind": "ridge"},
+        "tune": {"alpha": [3, 700]},
+    }
+    study = simulation(5, 12, arms=[arm], contrasts=[], scoring={"permutations": 19, "seed": 41})
+    bcipress.evaluate(study, root=site.root)
+    text = export("methods", result=study["id"])
+    for said in ("7–14, 14–29 Hz", "3 and 700", "inner folds", "permuted 19 times", "was 41", "trials = 12"):
+        assert said in text
+    assert text.index("primary metric") < text.index("In each permutation")
 
 
 def settings_in(value, name=""):

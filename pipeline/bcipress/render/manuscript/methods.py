@@ -19,7 +19,7 @@ from bcipress.render.report.published import Published
 
 FORMATS: dict[str, Callable[[str], str]] = {".txt": str, ".md": markdown.escape, ".tex": latex.escape}
 # These notes belong with the design and the scoring.
-_LATER = ("Sealing", "Scoring")
+_LATER = ("Sealing", "Scoring", "Permutation tests")
 
 
 def methods_section(published: Published) -> list[str]:
@@ -116,13 +116,10 @@ def _arm(published: Published, entries: list[Arm]) -> Iterator[str]:
 def _tuning(published: Published, arm: Arm) -> str:
     if not arm.tuning:
         return ""
-    within = f"In “{published.conditions[arm.condition].label}”, each" if arm.condition else "Each"
-    fits = counted(sum(each.folds for each in arm.tuning), "fit")
-    tried = "; ".join(f"{_values(each.values)} ({each.folds:,})" for each in arm.tuning)
-    return (
-        f"{within} of its {fits} chose among these settings on its own training data "
-        f"(in brackets, how often each was chosen): {tried}."
-    )
+    within = f"In “{published.conditions[arm.condition].label}”, tuning" if arm.condition else "Tuning"
+    fits = sum(each.folds for each in arm.tuning)
+    chosen = (f"{_values(each.values)} in {each.folds:,}" for each in arm.tuning if each.folds)
+    return f"{within} on the training data chose {'; '.join(chosen)} of the {counted(fits, 'fit')}."
 
 
 def _design(published: Published) -> Iterator[str]:
@@ -166,11 +163,8 @@ def _scoring(published: Published) -> Iterator[str]:
         published, {arm.id: each.permutation.count for arm, each in estimates if each.permutation}
     )
     if tested:
-        yield (
-            "For a one-sided permutation test, the whole cohort was relabelled and every fold refitted, "
-            f"{tested}. "
-            "The p-value is (1 + permutations at least as good) / (1 + permutations)."
-        )
+        yield f"For a one-sided test against chance, the labels were permuted {tested}."
+    yield from _notes(published, "Permutation tests")
     if (seed := _setting(published, "scoring", "seed")) is not None:
         yield f"The seed for bcipress’s random draws was {seed}."
 
