@@ -71,7 +71,13 @@ def extras_of_study(path: Path) -> set[str]:
         for arm in tables(study.get("arms"))
         for part in tables(arm.get("features")) + tables(arm.get("model"))
     ]
-    needed = {"deep": "encoder" in kinds or "adapt" in kinds, "moabb": "moabb" in study}
+    models = str([arm.get("model") for arm in tables(study.get("arms"))])
+    needed = {
+        "deep": "encoder" in kinds or "adapt" in kinds,
+        "moabb": "'moabb." in models
+        or any("moabb" in each for each in [study, *tables(study.get("protocols"))]),
+        "riemann": "'pyriemann." in models,
+    }
     return {extra for extra in needed if needed[extra]}
 
 

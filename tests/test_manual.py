@@ -21,7 +21,15 @@ from bcipress.scaffold import new_site
 from small_studies import DATASET, REPOSITORY, result_of, save_people, simulation, study_of_trials
 
 PAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted((REPOSITORY / "docs").glob("*.md"))}
-OF_STUDIES = ("study-file", "designs", "recordings", "own-results", "foundation-models", "tutorial")
+OF_STUDIES = (
+    "study-file",
+    "designs",
+    "benchmarks",
+    "recordings",
+    "own-results",
+    "foundation-models",
+    "tutorial",
+)
 
 
 def blocks(page, language):

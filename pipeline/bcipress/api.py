@@ -39,17 +39,19 @@ def evaluate(
     jobs: int | None = None,
     scheduler: str | None = None,
     replace: bool = False,
+    only: str | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
     """Run a study and write `data/releases/<id>.json` under `root`.
 
     `study` is a study file, or its tables as a dictionary. Its files are looked for under `data`, by default
     beside it. `epochs`, MNE `Epochs` with a `person` column in their metadata, takes the place of files.
+    `only` tries the protocol with that id, and writes no release.
     Raise `InputError` for a mistake in any of these.
     """
     job = Job.open(study, data, root, epochs, jobs=jobs, scheduler=scheduler, progress=progress)
     raise_any(sharing_problems(job.study, has_epochs=epochs is not None))
-    return Evaluation(**vars(run_evaluation(job, replace)))
+    return Evaluation(**vars(run_evaluation(job, replace, only)))
 
 
 @session()

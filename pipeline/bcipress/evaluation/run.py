@@ -28,23 +28,31 @@ class Report(Outcome):
     """For the researcher alone: they may name people."""
 
 
-def run_evaluation(job: Job, replace: bool) -> Report:
+def run_evaluation(job: Job, replace: bool, only: str | None = None) -> Report:
+    """With `only`, try that protocol and publish nothing."""
     # scikit-learn takes a second to load, and a mistake in the study should not wait for that.
     from bcipress.evaluation.audit.self_check import self_checked
 
-    study, root = job.study, job.root
+    job = job.only(only) if only else job
     with ExitStack() as stack:
         stack.callback(job.executor.cache.evict)
         measured, runs = [], {}
         for protocol in job.protocols:
-            kept = PrivateRun.of(root, protocol.study.id)
+            kept = PrivateRun.of(job.root, protocol.study.id, "unpublished" if only else "runs")
             runs[kept] = stack.enter_context(kept.staged())
             measured += measure(protocol, runs[kept])
-        release = self_checked(assemble(study, measured), measured)
-        outcome = publish(job, release, measured, runs, replace)
-    return Report(
-        **vars(outcome), notes=[note for each in measured for note in each.description.private_notes]
-    )
+        release = self_checked(assemble(job.study, measured), measured)
+        notes = [note for each in measured for note in each.description.private_notes]
+        if not only:
+            return Report(**vars(publish(job, release, measured, runs, replace)), notes=notes)
+        kept.take_over(runs[kept])
+        return Report(
+            release,
+            None,
+            None,
+            kept.folder,
+            [*notes, "This was a trial of one protocol, so no release was written."],
+        )
 
 
 def measure(job: Job, run: PrivateRun, sealed: list[Predictions] | None = None) -> list[Measured]:
@@ -53,7 +61,7 @@ def measure(job: Job, run: PrivateRun, sealed: list[Predictions] | None = None) 
     if study.scores:
         results = read_scores(study, study.scores, study.datasets, study.scoring, job.folder)
         run.write(private.SCORES, private.scores_table({about.id: scores for about, scores in results}))
-        return [Measured(about, scores, run) for about, scores in results]
+        return [Measured(study, about, scores, run) for about, scores in results]
     if study.predictions:
         about, truth, predictions = read_predictions(study, study.predictions, study.scoring, job.folder)
     else:
@@ -75,7 +83,7 @@ def measure(job: Job, run: PrivateRun, sealed: list[Predictions] | None = None) 
         scores = score(truth, predictions, study.scoring, about.people_folds)
     run.write(private.PREDICTIONS, private.predictions_table(truth, predictions))
     run.write(private.SCORES, private.scores_table({about.id: scores}))
-    return [Measured(about, scores, run, truth, predictions, fitted)]
+    return [Measured(study, about, scores, run, truth, predictions, fitted)]
 
 
 def _if_planned(

@@ -4,9 +4,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from bcipress.errors import AuditError, InputError, some
+from bcipress.evaluation.audit.overview import replay_overview
 from bcipress.evaluation.audit.refit import is_refitted, refit
 from bcipress.evaluation.audit.replay import Replay
-from bcipress.evaluation.audit.self_check import compare_means, rescore, what_means_cover
+from bcipress.evaluation.audit.self_check import Tally, compare_means, rescore, what_means_cover
 from bcipress.evaluation.publishing.assembly import Measured, assemble, publishable
 from bcipress.evaluation.publishing.withholding import withhold
 from bcipress.evaluation.run import measure
@@ -56,10 +57,18 @@ def run_audit(job: Job) -> Release:
             raise AuditError(
                 f"{path}: its figures do not follow from the sealed predictions: {some(changes, 3)}."
             )
-        by_id = {each.description.id: each for each in measured}
+        results = release.results
+        replays = {
+            each.description.id: _replayed(results[each.description.id], each)
+            for each in measured
+            if each.description.id in results
+        }
+        if release.overview:
+            replay_overview(release.overview, replays, tally := Tally(release.release_id))
+            tally.record([], [])
         results = {
-            key: result.model_copy(update={"audit": _audit(job, result, by_id[key])})
-            for key, result in release.results.items()
+            key: results[key].model_copy(update={"audit": _audit(job, replays[key], bool(release.overview))})
+            for key in results
         }
     if (audited := release.model_copy(update={"results": results})) != release:
         write_release(audited, path)
@@ -74,17 +83,21 @@ def _as_recorded(job: Job, release: Release) -> Job:
     return replace(job, study=job.study.model_copy(update={"scoring": scoring}))
 
 
-def _audit(job: Job, result: Result, measured: Measured) -> Audit:
+def _replayed(result: Result, measured: Measured) -> Replay:
     rescored = rescore(result, measured)
-    tally = compare_means(result, measured, rescored)
-    replay = Replay(result, rescored, measured, tally)
+    replay = Replay(result, rescored, measured, compare_means(result, measured, rescored))
     replay.estimates()
     replay.contrasts()
     replay.trial_figures()
+    return replay
 
+
+def _audit(job: Job, replay: Replay, has_overview: bool) -> Audit:
+    result, measured, tally = replay.result, replay.measured, replay.tally
     checked, not_checked = what_means_cover(measured)
     checked.insert(0, "The input files match the release’s hash.")
     checked.append("Every interval, deviation, paired contrast and p-value was replayed.")
+    checked += ["The study’s pooled differences and mean ranks were replayed."] * has_overview
     if any(each.sets.shuffles for each in measured.predictions):
         checked.append("Every shuffle’s predictions were scored again.")
         not_checked.append("The models for shuffled labels were not refitted.")

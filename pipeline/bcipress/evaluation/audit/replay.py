@@ -74,12 +74,27 @@ class Replay:
                     f"the majority rate of {arm.key}", majority if rate is None else rate, majority
                 )
 
-    def _contrast(self, contrast: Contrast, metric: str) -> None:
+    def difference(self, name: str, metric: str) -> tuple[float, float]:
+        """Return a contrast's mean and standard error."""
+        contrast = next(each for each in self.result.paired_contrasts[metric] if each.id == name)
+        changes, factor = self._changes(contrast, metric), self._factor(contrast.arm + contrast.minus)
+        strata = self._strata(changes, metric)
+        error = (
+            np.ptp(_over_groups(strata, True, factor, Z)) / (2 * Z)
+            if strata
+            else stats.sem(changes) * factor**0.5
+        )
+        return self.rescored.rescorer.mean(changes, metric), float(error)
+
+    def _changes(self, contrast: Contrast, metric: str) -> Floats:
         first, second = (
             np.average([self.rescored.values[key][metric].mean(0) for key in side], axis=0)
             for side in (contrast.arm, contrast.minus)
         )
-        changes = np.where(np.isclose(first, second, rtol=0, atol=1e-9), 0, first - second)
+        return np.where(np.isclose(first, second, rtol=0, atol=1e-9), 0, first - second)
+
+    def _contrast(self, contrast: Contrast, metric: str) -> None:
+        changes = self._changes(contrast, metric)
         name, factor, compare = (
             f"{contrast.id}:{metric}",
             self._factor(contrast.arm + contrast.minus),

@@ -5,16 +5,14 @@ import platform
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 from bcipress import __version__
-from bcipress.evaluation.core.contrasts import resolve_contrasts
 from bcipress.evaluation.core.description import Description
 from bcipress.evaluation.core.predictions import Predictions
-from bcipress.evaluation.core.setting_types import WITHHELD
 from bcipress.evaluation.core.trial_set import Truth
 from bcipress.evaluation.models.fitting import Arms
+from bcipress.evaluation.publishing.overview import Summarised, overview_of
 from bcipress.evaluation.runtime.cache import LIBRARIES, versions_of
 from bcipress.evaluation.scoring.metrics import SCORERS
 from bcipress.evaluation.scoring.private_run import PrivateRun
@@ -48,6 +46,8 @@ WORDING |= {"prior_exposure", "not_evaluated", "not_published", "references", "k
 class Measured:
     """One result, while its scores are still per person."""
 
+    study: Study
+    """Its protocol's."""
     description: Description
     scores: Scores
     run: PrivateRun
@@ -58,13 +58,18 @@ class Measured:
 
 def assemble(study: Study, measured: list[Measured]) -> Release:
     descriptions = [each.description for each in measured]
-    source = study.signal_source
-    simulated = (source and source.simulated) or any(about.dataset.simulated for about in descriptions)
-    origin = next((name for name in ("predictions", "scores") if name in study.sources), "evaluated")
+    summaries = [Summarised.of(each.description, each.scores, each.study) for each in measured]
     components = [part for arm in study.arms for part in (*arm.features, arm.model) if part]
     libraries = sorted({*LIBRARIES, *(name for part in components for name in part.libraries())})
     personal = {column for about in descriptions for column in about.personal_columns}
-    settings = study.model_dump(mode="json", exclude=WORDING, exclude_none=True, context=personal)
+    excluded: Any = dict.fromkeys(WORDING, True) | {"protocols": {"__all__": WORDING}}
+    # A method that an arm only names yields to the credit that another gives it.
+    methods = sorted(
+        (pair for each in descriptions for pair in each.methods.items()),
+        key=lambda pair: bool(pair[1].description),
+    )
+    settings = study.model_dump(mode="json", exclude=excluded, exclude_none=True, context=personal)
+    results = list(map(_result, measured, summaries))
     now = datetime.now(UTC).replace(microsecond=0)
     return Release.model_validate(
         {
@@ -75,19 +80,20 @@ def assemble(study: Study, measured: list[Measured]) -> Release:
             "keywords": study.keywords,
             "title": study.title,
             "question": study.question,
-            "origin": "simulated" if simulated else origin,
+            "origin": measured[0].study.origin,
             "supersedes": study.supersedes,
             "datasets": {
                 each.dataset.id: each.dataset.model_dump(include=set(Dataset.model_fields))
                 for each in descriptions
             },
-            "methods": {key: method for each in descriptions for key, method in each.methods.items()},
-            "results": {each.description.id: _result(study, each) for each in measured},
+            "methods": dict(methods),
+            "results": {result.id: result for result in results},
+            "overview": overview_of(list(zip(results, summaries, strict=True))),
             "not_evaluated": [pending.model_dump() for pending in study.not_evaluated],
             "not_published": NOT_PUBLISHED + study.not_published,
             "provenance": Provenance(
                 inputs_sha256=_hash_of(digest for each in descriptions for digest in each.inputs),
-                study=_without_paths(settings),
+                study=_without_empty(settings),
                 software={
                     "bcipress": __version__,
                     "python": platform.python_version(),
@@ -110,24 +116,15 @@ def _hash_of(lines: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(sorted(set(lines))).encode()).hexdigest()
 
 
-def _without_paths(value: Any) -> Any:
-    """An estimator's parameters are the user's own, and may name a folder."""
+def _without_empty(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_paths(inner) for key, inner in value.items() if inner not in ([], {})}
-    if isinstance(value, list):
-        return [_without_paths(inner) for inner in value]
-    is_path = isinstance(value, str) and (
-        PurePosixPath(value).is_absolute()
-        or PureWindowsPath(value).is_absolute()
-        or value.startswith(("~/", "../"))
-    )
-    return WITHHELD if is_path else value
+        return {key: _without_empty(inner) for key, inner in value.items() if inner not in ([], {})}
+    return [_without_empty(inner) for inner in value] if isinstance(value, list) else value
 
 
-def _result(study: Study, measured: Measured) -> Result:
-    about, scores = measured.description, measured.scores
-    summary = Summary(scores, study.people)
-    comparisons = resolve_contrasts(about.contrasts, about.arms, about.conditions, study.at)
+def _result(measured: Measured, summarised: Summarised) -> Result:
+    study, about, scores = measured.study, measured.description, measured.scores
+    summary, comparisons = summarised.summary, summarised.comparisons
     contrasts = {
         name: summary.contrasts(comparisons, name, name == about.metrics[0]) for name in about.metrics
     }

@@ -30,8 +30,8 @@ class PrivateRun:
     folder: Path
 
     @classmethod
-    def of(cls, root: Path, study_id: str) -> "PrivateRun":
-        return cls(private_folder(root) / "runs" / study_id)
+    def of(cls, root: Path, study_id: str, among: str = "runs") -> "PrivateRun":
+        return cls(private_folder(root) / among / study_id)
 
     @contextmanager
     def staged(self) -> Iterator["PrivateRun"]:

@@ -11,12 +11,21 @@ from bcipress.evaluation.signals.features import Mask, SignalFeature
 from bcipress.evaluation.signals.steps import Baseline, Crop, warm_up_of
 from bcipress.evaluation.signals.trials import Trials
 from bcipress.evaluation.study.arms import ArmPlan, declared_arms, plan_arms
+from bcipress.evaluation.study.protocols import each_protocol, protocol_problems
 from bcipress.evaluation.study.settings import SOURCES, ArmSettings, Study
 from bcipress.release.model import Arm
 from bcipress.settings import Settings
 
 
 def study_problems(study: Study, has_epochs: bool = False) -> Iterator[str]:
+    if study.id in study.supersedes:
+        yield f"{study.at('supersedes')}: a study cannot supersede itself. Give the corrected study a new id."
+    yield from protocol_problems(study, has_epochs)
+    for protocol in each_protocol(study):
+        yield from _problems_alone(protocol, has_epochs)
+
+
+def _problems_alone(study: Study, has_epochs: bool) -> Iterator[str]:
     if len(study.sources) > 1 or not (study.sources or has_epochs):
         found = " and ".join(f"[{name}]" for name in study.sources) or "none"
         choices = ", ".join(f"[{name}]" for name in SOURCES)
@@ -26,8 +35,6 @@ def study_problems(study: Study, has_epochs: bool = False) -> Iterator[str]:
         yield f"{study.at()}: epochs were given, so the study cannot also have [{next(iter(study.sources))}]."
     if not (study.dataset or study.simulation or study.datasets):
         yield f"{study.at()}: the [dataset] table is missing. It needs an id, name, license and attribution."
-    if study.id in study.supersedes:
-        yield f"{study.at('supersedes')}: a study cannot supersede itself. Give the corrected study a new id."
     for key in ("arms", "conditions", "references"):
         for name, count in Counter(entry.id for entry in getattr(study, key)).items():
             if count > 1:

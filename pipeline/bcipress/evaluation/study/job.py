@@ -1,18 +1,19 @@
 """A checked study, with where its data lie and where its work is done."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from bcipress.errors import raise_any
+from bcipress.errors import InputError, raise_any, suggest
 from bcipress.evaluation.recordings.epochs import entries_from_epochs
 from bcipress.evaluation.runtime.cache import Cache
 from bcipress.evaluation.runtime.executor import Executor
 from bcipress.evaluation.signals.recording import Entry
 from bcipress.evaluation.study.checks import study_problems
+from bcipress.evaluation.study.protocols import each_protocol
 from bcipress.evaluation.study.settings import Study
 from bcipress.files import private_folder
 
@@ -48,7 +49,13 @@ class Job:
     @property
     def protocols(self) -> list["Job"]:
         """Each is read, sealed and audited on its own."""
-        return [self]
+        return [replace(self, study=each) for each in each_protocol(self.study)]
+
+    def only(self, name: str) -> "Job":
+        ids = [each.id for each in self.study.protocols]
+        if name not in ids:
+            raise InputError(f"{self.study.at()}: there is no protocol {name!r}. {suggest(name, ids)}")
+        return self.protocols[ids.index(name)]
 
     @cached_property
     def folder(self) -> Path:

@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, PrivateAttr, model_validator
 
-from bcipress.evaluation.core.outline import NamedArm, Outline
-from bcipress.evaluation.core.setting_types import OneOrMore
+from bcipress.evaluation.core.outline import DatasetCredit, NamedArm, Outline
+from bcipress.evaluation.core.setting_types import OneOrMore, Positive
 from bcipress.evaluation.imported.settings import PredictionFiles, ScoredDataset, ScoreFiles
 from bcipress.evaluation.models.built_in import Lda, Logistic, Lookup, Majority, Mean, Prior, Ridge
 from bcipress.evaluation.models.cca import Cca
@@ -23,9 +23,12 @@ from bcipress.evaluation.signals.source import SignalSource
 from bcipress.evaluation.signals.steps import ArmStep
 from bcipress.evaluation.signals.trials import Trials
 from bcipress.evaluation.splits.settings import ConditionSettings, PlannedCondition, Split, plan_conditions
-from bcipress.release.fields import Id, Text
+from bcipress.release.fields import Id, MetricId, Text
 from bcipress.release.model import Pending, Reference
 from bcipress.settings import Settings, SettingsFile, check_settings, read_settings
+
+SOURCES = ("recordings", "predictions", "scores", "moabb", "simulation")
+Place = tuple[str | int, ...]
 
 AnyFeature = Annotated[
     spectra.Spectrum
@@ -72,12 +75,37 @@ class ReferenceSettings(Settings, Reference):
         return given
 
 
-class Study(Outline):
-    question: Text
+class _PerProtocol(Settings):
+    """What a study says once, or each of its protocols for itself."""
+
     task: Text | None = None
     configuration: Text | None = None
-    keywords: OneOrMore[Text] = []
     limitations: OneOrMore[Text] = []
+    recordings: Recordings | None = None
+    moabb: Moabb | None = None
+    predictions: PredictionFiles | None = None
+    scores: ScoreFiles | None = None
+    simulation: Simulation | None = None
+    trials: Trials | None = None
+    conditions: list[ConditionSettings] = []
+    references: list[ReferenceSettings] = []
+
+
+class ProtocolSettings(_PerProtocol):
+    id: Id
+    title: Text
+    unit: Text | None = None
+    dataset: DatasetCredit | None = None
+    split: Split | None = None
+    metrics: OneOrMore[MetricId] = []
+    seconds_per_trial: Positive | None = None
+    error_unit: Text | None = None
+    arms: OneOrMore[str] = []
+
+
+class Study(_PerProtocol, Outline):
+    question: Text
+    keywords: OneOrMore[Text] = []
     claims_not_supported: OneOrMore[Text] = []
     prior_exposure: Text | None = None
     not_evaluated: OneOrMore[PendingSettings] = []
@@ -87,18 +115,35 @@ class Study(Outline):
     acknowledge_one_person_difference: OneOrMore[Id] = []
 
     datasets: list[ScoredDataset] = []
-    recordings: Recordings | None = None
-    moabb: Moabb | None = None
-    predictions: PredictionFiles | None = None
-    scores: ScoreFiles | None = None
-    simulation: Simulation | None = None
-
-    trials: Trials | None = None
     split: Split = Field(default_factory=Split)
-    conditions: list[ConditionSettings] = []
     scoring: Scoring = Field(default_factory=Scoring)
     arms: list[ArmSettings] = []
-    references: list[ReferenceSettings] = []
+    protocols: list[ProtocolSettings] = []
+
+    _places: dict[Place, Place] = PrivateAttr(default={})
+    """In a study that stands for one protocol: where its keys are in the file."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shared_with_protocols(cls, given: Any) -> Any:
+        """A source or `[trials]` at the top gives defaults for the keys of each protocol's own."""
+        if not (
+            isinstance(given, dict) and isinstance(protocols := given.get("protocols"), list) and protocols
+        ):
+            return given
+        shared = {key: table for key in (*SOURCES, "trials") if isinstance(table := given.get(key), dict)}
+
+        def filled(own: Any) -> Any:
+            if not isinstance(own, dict):
+                return own
+            keys = [key for key in shared if key in own or key == "trials" or own.keys().isdisjoint(SOURCES)]
+            return own | {
+                key: shared[key] | table for key in keys if isinstance(table := own.get(key, {}), dict)
+            }
+
+        return {key: given[key] for key in given if key not in shared} | {
+            "protocols": list(map(filled, protocols))
+        }
 
     @model_validator(mode="before")
     @classmethod
@@ -136,6 +181,15 @@ class Study(Outline):
         study._file = file
         return study
 
+    def at(self, *key: str | int) -> str:
+        own = next((size for size in (2, 1, 0) if key[:size] in self._places and (size or not key)), None)
+        return super().at(*key) if own is None else super().at(*self._places[key[:own]], *key[own:])
+
+    def standing_for(self, changes: dict[str, Any], places: dict[Place, Place]) -> Self:
+        copy = self.model_copy(update=changes | {"protocols": []})
+        copy._places = places
+        return copy
+
     @property
     def folder(self) -> Path:
         return self._file.path.parent
@@ -150,6 +204,13 @@ class Study(Outline):
         return next((source for source in self.sources.values() if isinstance(source, SignalSource)), None)
 
     @property
+    def origin(self) -> str:
+        credited = [*self.datasets, *filter(None, [self.dataset])]
+        if (self.signal_source and self.signal_source.simulated) or any(each.simulated for each in credited):
+            return "simulated"
+        return next((name for name in ("predictions", "scores") if name in self.sources), "evaluated")
+
+    @property
     def planned_conditions(self) -> list[PlannedCondition]:
         return plan_conditions(self.split, self.conditions)
 
@@ -157,6 +218,3 @@ class Study(Outline):
     def splits(self) -> list[Split]:
         """One for each condition that the file names."""
         return [condition.split or self.split for condition in self.conditions] or [self.split]
-
-
-SOURCES = ("recordings", "predictions", "scores", "moabb", "simulation")
