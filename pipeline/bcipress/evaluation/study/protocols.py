@@ -37,7 +37,7 @@ def _alone(study: Study, number: int, protocol: ProtocolSettings) -> tuple[Study
 def _with_its_contrasts(
     own: Study, places: dict[Place, Place], study: Study, conditions: set[str | None]
 ) -> Study:
-    """Leave out those that name another protocol's arm or condition. A name that none has is reported later."""
+    """Leave out those with another protocol's arm or condition. A name that none has is reported later."""
     other_arms = {arm.id for arm in study.arms} - {arm.id for arm in own.arms}
     other_conditions = conditions - {None, *(each.id for each in own.planned_conditions)}
 

@@ -87,7 +87,6 @@ class _PerProtocol(Settings):
     scores: ScoreFiles | None = None
     simulation: Simulation | None = None
     trials: Trials | None = None
-    conditions: list[ConditionSettings] = []
     references: list[ReferenceSettings] = []
 
 
@@ -97,6 +96,7 @@ class ProtocolSettings(_PerProtocol):
     unit: Text | None = None
     dataset: DatasetCredit | None = None
     split: Split | None = None
+    conditions: list[ConditionSettings] = []
     metrics: OneOrMore[MetricId] = []
     seconds_per_trial: Positive | None = None
     error_unit: Text | None = None
@@ -116,6 +116,7 @@ class Study(_PerProtocol, Outline):
 
     datasets: list[ScoredDataset] = []
     split: Split = Field(default_factory=Split)
+    conditions: list[ConditionSettings] = []
     scoring: Scoring = Field(default_factory=Scoring)
     arms: list[ArmSettings] = []
     protocols: list[ProtocolSettings] = []
