@@ -6,7 +6,7 @@ import re
 import site
 import sys
 import sysconfig
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -52,9 +52,9 @@ def _library_folders() -> set[Path]:
     return {Path(folder) for folder in listed}
 
 
-def imports_of(name: str, folder: Path, read: Callable[[Path], bytes]) -> Imports:
-    """Follow every import from a dotted name on, inside functions too. `folder` is searched first."""
-    found, waiting = Imports(), [name]
+def imports_of(names: Iterable[str], folder: Path, read: Callable[[Path], bytes]) -> Imports:
+    """Follow every import from some dotted names on, inside functions too. `folder` is searched first."""
+    found, waiting = Imports(), sorted(names)
     tried: set[str] = set()
     while waiting:
         parts = waiting.pop().split(".")

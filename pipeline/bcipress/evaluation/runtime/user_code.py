@@ -23,6 +23,8 @@ from bcipress.evaluation.runtime.seeding import one_thread, seeded
 from bcipress.files import sha256_of
 
 T = TypeVar("T")
+_reached: dict["UserCode", set[str]] = {}
+"""What each import was seen to bring in. Python runs it only once, so a later run would not see that."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,16 @@ class UserCode:
     def imports(self) -> Imports:
         """The sources travel with this object, so that a worker runs the same code."""
         importlib.invalidate_caches()
+        names = _reached.setdefault(self, {self.name.replace(":", ".")})
         with pinned():
-            found = imports_of(self.name.replace(":", "."), self.folder, first_source)
+            found = imports_of(names, self.folder, first_source)
             while found.modules:
-                # Importing a module may add a folder to the path, and so show more of what it imports.
+                # Importing can show more than the source does: it may add to the path, or load a pickle.
+                serve(self.folder, found.modules)
+                before = set(sys.modules)
                 self._resolve(found)
-                again = imports_of(self.name.replace(":", "."), self.folder, first_source)
+                names |= {name for name in set(sys.modules) - before if _own_file(name, self.folder)}
+                again = imports_of(names, self.folder, first_source)
                 if again.modules.keys() <= found.modules.keys():
                     break
                 found = again
@@ -58,13 +64,17 @@ class UserCode:
         with pinned():
             if imports.modules:
                 serve(self.folder, imports.modules)
+            sys.path.insert(0, str(self.folder))
             try:
                 return pkgutil.resolve_name(self.name)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
+                advice = f" Install its package, or put its .py file in {self.folder}."
                 raise InputError(
-                    f"{self.name!r} could not be imported: {error}. Install its package, or put its .py file "
-                    f"in {self.folder}."
+                    f"{self.name!r} could not be imported: {type(error).__name__}: {error}."
+                    + advice * isinstance(error, ModuleNotFoundError)
                 ) from error
+            finally:
+                sys.path.remove(str(self.folder))
 
     def fingerprint(self, params: object = None) -> str:
         """Cover the code, and each file that it or its `params` name, so that no edit is missed."""
@@ -116,6 +126,14 @@ def _listing(folder: Path) -> list[tuple[str, tuple[int, int]]]:
     return [(file.name, stamp_of(file)) for file in files]
 
 
+def _own_file(name: str, within: Path | None = None) -> Path | None:
+    """Return a loaded module's source file, unless it was installed or lies elsewhere."""
+    origin = getattr(getattr(sys.modules[name], "__spec__", None), "origin", None)
+    if not (isinstance(origin, str) and origin.endswith(".py")) or is_installed(file := Path(origin)):
+        return None
+    return file if file.is_relative_to(within or file) else None
+
+
 def _has_file(package: str) -> bool:
     return getattr(sys.modules.get(package), "__spec__", None) is not None
 
@@ -127,8 +145,7 @@ def repeatably(fit: Callable[[], T], seed: int) -> T:
         fitted = fit()
     new = set(sys.modules) - before
     for name in (name for name in new - NEVER_OWN if "." not in name and was_missed(name)):
-        file = Path(getattr(sys.modules[name], "__file__", None) or "")
-        if file.suffix == ".py" and not is_installed(file):
+        if file := _own_file(name):
             del sys.modules[name]
             raise InputError(
                 f"{file}: this module could not be found before the fit, so an edit to it would be missed. "
