@@ -59,10 +59,8 @@ def withhold(release: Release, study: Study, measured: list[Measured]) -> Releas
         if (result := document["results"].get(each.description.id)) and each.truth:
             _withhold_classes(result, each.truth, identifiers, study.people)
     # Only the whole value shows where a path with spaces ends.
-    values = filter(
-        identifiers.find, texts_in([arm.model_dump(include={"model", "features"}) for arm in study.arms])
-    )
-    quoted = {form for text in values for form in (text, repr(text)[1:-1], json.dumps(text)[1:-1])}
+    values = filter(identifiers.find, texts_in(study.model_dump()))
+    quoted = {form for text in values for form in (text, json.dumps(text, ensure_ascii=False)[1:-1])}
 
     def sentence(text: str) -> str:
         for value in sorted(quoted, key=len, reverse=True):

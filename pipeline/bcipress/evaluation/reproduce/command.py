@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 from bcipress.errors import AuditError, InputError
@@ -13,8 +14,6 @@ from bcipress.evaluation.reproduce.comparison import Reproduction
 from bcipress.evaluation.reproduce.unpacking import Download
 from bcipress.evaluation.study.job import Job
 from bcipress.evaluation.study.settings import Study
-from bcipress.files import private_folder
-from bcipress.release.writing import release_path
 
 
 def reproduce_bundle(
@@ -38,15 +37,13 @@ def reproduce_bundle(
         )
     download.add_other_files(folder, data)
 
-    data, root = data and data.resolve(), private_folder(folder.resolve()) / "site"
-    root.mkdir(exist_ok=True)
-    # An earlier try, perhaps on the wrong data, is no published release to be protected.
-    release_path(root, published.release_id).unlink(missing_ok=True)
+    # A new folder has no cache, which could answer in place of the data, and whose pickles could run code.
+    data, root = data and data.resolve(), Path(mkdtemp(prefix="run-", dir=folder)).resolve()
     # The author's code may open its files from the study's folder.
     with chdir(folder):
         job = Job.open(file, data, root, None, **how)
         alone = job.study.model_copy(update={"supersedes": [], "share": None})
-        rerun = evaluate(replace(job, study=alone), True).release
+        rerun = evaluate(replace(job, study=alone), False).release
     if rerun.provenance.inputs_sha256 != published.provenance.inputs_sha256:
         raise AuditError(
             f"{data or folder}: these are not the data that {published.release_id} was made from, so its "

@@ -48,11 +48,9 @@ class Download:
 
     def unpack(self, folder: Path) -> None:
         """Fill a new or empty folder, or one that this bundle filled before. Nothing is overwritten."""
-        if (
-            folder.exists()
-            and not (folder / RELEASE).exists()
-            and (folder.is_file() or any(folder.iterdir()))
-        ):
+        own = {name.partition("/")[0] for name in (*self.files, *self.bundle.other_files)}
+        held = (path.name for path in folder.glob("[!.]*") if not path.name.startswith("run-"))
+        if folder.is_file() or not own.issuperset(held):
             raise InputError(f"{folder}: this already holds other files. Name a new folder with --out.")
         for name, content in self.files.items():
             target = _within(folder, name)
