@@ -194,6 +194,7 @@ def test_accuracy_must_beat_the_majority_rate():
     text = answer(published(release(arms=[eeg], **more)))
     assert text.startswith("No decoder beat the majority rate.")
     assert "majority rate 90.0%" in text
+    assert score_figures([published(release(arms=[eeg], **more))])[0].line == 0.9
 
 
 def test_allowed_leakage_silences_every_claim():

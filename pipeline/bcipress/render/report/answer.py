@@ -56,8 +56,7 @@ class _Answer:
 
     def lead(self) -> str:
         published, chance = self.published, self._chance(self.arm)
-        base = findings.baseline(published, self.arm, self.metric)
-        named = {"baseline": sentences.BASELINES[bool(base and base.is_majority)]}
+        named = {"baseline": self._baseline}
         said = sentences.LEADS[chance].format(**named, **sentences.DIRECTIONS[self._is_error])
         decoders = [arm for arm in published.result.arms if arm.role == "decoder"]
         if decoders and all(self._chance(arm) in NOT_ABOVE for arm in decoders):
@@ -151,7 +150,8 @@ class _Answer:
             said.append(sentences.BEATS_CONTROLS)
         beside = (control for control, _ in self._standings)
         if any(self._chance(control) is Chance.BETTER for control in beside):
-            said.append(sentences.CONTROL_BEATS_CHANCE)
+            also = self._chance(self.arm) is Chance.BETTER
+            said.append(sentences.CONTROL_BEATS_CHANCE[also].format(baseline=self._baseline))
         return said
 
     def limit(self) -> str:
@@ -161,6 +161,10 @@ class _Answer:
             stated[0] if self.room.whole_limit else re.split(r"(?<=[a-z]{3}[.!?])\s+(?=[A-Z])", stated[0])[0]
         )
         return sentences.MAIN_LIMIT.format(limit=full_stop(text))
+
+    @property
+    def _baseline(self) -> str:
+        return sentences.BASELINES[findings.has_majority_baseline(self.published, self.arm, self.metric)]
 
     @property
     def _is_error(self) -> bool:

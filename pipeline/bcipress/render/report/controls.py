@@ -7,7 +7,15 @@ from bcipress.render.document.tree import Node, nodes, p
 from bcipress.render.report import captions, sentences, wording
 from bcipress.render.report.claims import brief
 from bcipress.render.report.credits import source_line
-from bcipress.render.report.findings import Chance, Finding, Verdict, against_chance, baseline, standings
+from bcipress.render.report.findings import (
+    Chance,
+    Finding,
+    Verdict,
+    against_chance,
+    baseline,
+    has_majority_baseline,
+    standings,
+)
 from bcipress.render.report.folding import MOST_OPEN_ROWS, folded
 from bcipress.render.report.published import Published
 from bcipress.render.report.tables import NOTHING, Cell, CellRows, TableWidget
@@ -29,11 +37,7 @@ def off_chance(published: Published) -> list[str]:
     """Say which controls find something, or less than nothing, by themselves."""
     metric, said = published.result.metrics[0], []
     for found, side in ((Chance.BETTER, 1), (Chance.WORSE, -1)):
-        clear = [
-            arm
-            for arm in published.controls
-            if against_chance(published, arm, metric) is found and not _meets_majority(published, arm)
-        ]
+        clear = [arm for arm in published.controls if against_chance(published, arm, metric) is found]
         if clear:
             one = len({arm.id for arm in clear}) == 1
             subject, verb = sentences.ONE_CONTROL if one else sentences.MANY_CONTROLS
@@ -42,15 +46,11 @@ def off_chance(published: Published) -> list[str]:
                 where=_where(published, clear) * one,
                 controls=subject.format(names=names),
                 is_=verb,
+                baseline=sentences.BASELINES[has_majority_baseline(published, clear[0], metric)],
                 side=sentences.BETTER[side],
             )
             said.append(capital(text))
     return said
-
-
-def _meets_majority(published: Published, arm: Arm) -> bool:
-    base = baseline(published, arm, published.result.metrics[0])
-    return bool(base and base.is_majority)
 
 
 def _where(published: Published, arms: list[Arm]) -> str:

@@ -14,7 +14,7 @@ from bcipress.release.model import Arm, Uncertain
 from bcipress.release.numbers import Format, p_equals
 from bcipress.render.document.markdown import Lines
 from bcipress.render.document.tree import Node, Widget, el, p
-from bcipress.render.report import captions, wording
+from bcipress.render.report import captions, findings, wording
 from bcipress.render.report.axis import Axis, axis_around
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.credits import source_line
@@ -160,7 +160,7 @@ def _score_figure(
             )
         )
     rows += _shuffle_rows(entries, metric, choice)
-    line, line_means = _line(first, first_arm, metric, choice)
+    line, line_means = _line(first, first_arm, metric, choice, len(conditions) == len(results) == 1)
     measure = capital(first.measure(metric))
     title = (
         captions.OF_ARM.format(measure=measure, label=choice.label(first, first_arm))
@@ -212,10 +212,15 @@ def _shuffle_rows(entries: list[tuple[Published, Arm]], metric: str, choice: Cho
     ]
 
 
-def _line(published: Published, beside: Arm, metric: str, choice: Choice) -> tuple[float | None, str]:
+def _line(
+    published: Published, beside: Arm, metric: str, choice: Choice, one_condition: bool
+) -> tuple[float | None, str]:
     shown: Format = published.format(metric)
     if choice.line == "none":
         return None, ""
+    base = findings.baseline(published, beside, metric)
+    if choice.line is None and base and base.is_majority and one_condition:
+        return base.level, captions.MAJORITY_LEVEL.format(level=shown.value(base.level))
     if choice.line in (None, "chance"):
         chance = published.result.chance.get(metric)
         if chance is None and choice.line:

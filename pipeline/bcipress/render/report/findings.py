@@ -78,6 +78,11 @@ def baseline(published: Published, arm: Arm, metric: str) -> Baseline | None:
     return None if chance is None else Baseline(chance, False)
 
 
+def has_majority_baseline(published: Published, arm: Arm, metric: str) -> bool:
+    base = baseline(published, arm, metric)
+    return bool(base and base.is_majority)
+
+
 def against_chance(published: Published, arm: Arm, metric: str) -> Chance:
     if published.result.design.leakage_allowed:
         return Chance.LEAKY

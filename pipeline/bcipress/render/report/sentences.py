@@ -124,7 +124,7 @@ MEAN_LOSES_TO = {
 NOT_CLEAR_OF = "It is not clearly better than {controls}."
 SEVERAL_CONTROLS = "{count} controls"
 OTHER_CONTROLS = "{count} other controls"
-CONTROL_BEATS_CHANCE = "A control also beat chance."
+CONTROL_BEATS_CHANCE = {True: "A control also beat {baseline}.", False: "A control beat {baseline}."}
 NOT_EVERYWHERE = "It does not hold in {count} of {total} conditions."
 MAIN_LIMIT = "Main limit: {limit}"
 CUT = "…"
@@ -136,7 +136,7 @@ CONTROLS_SUMMARY = {
 }
 CONTROLS_SUMMARY_WORSE = " Worse than at least one control: {behind}."
 CONTROL_OFF_CHANCE = (
-    "{where}{controls} {is_} {side} than chance, so compare with the control and not only with chance."
+    "{where}{controls} {is_} {side} than {baseline}, so compare decoders with the control too."
 )
 ONE_CONTROL = ("the control {names} itself", "is")
 MANY_CONTROLS = ("the controls {names}", "are")
