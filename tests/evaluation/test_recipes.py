@@ -9,6 +9,7 @@ import pandas as pd
 import pybv
 import pytest
 from scipy.signal import butter, periodogram, sosfilt, welch
+from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import balanced_accuracy_score, mean_absolute_error, top_k_accuracy_score
@@ -51,7 +52,7 @@ def assert_same_predictions(rows, classes, model, features, labels, people):
         scaled(model), features, labels, groups=people, cv=LeaveOneGroupOut(), method="predict_proba"
     )
     ours = np.array([[float(row[f"score_{name}"]) for name in classes] for row in rows])
-    np.testing.assert_allclose(ours, plain, atol=1e-4)
+    np.testing.assert_allclose(softmax(ours, axis=1), plain, atol=1e-4)
     assert [row["predicted"] for row in rows] == [classes[number] for number in plain.argmax(1)]
 
 
@@ -280,7 +281,7 @@ def test_emotion_clips(tmp_path):
                 None,
                 "there are fewer than five folders",
             )
-    assert result.design.held_out == "a folder left out of training"
+    assert result.design.held_out == "folders not used in training"
     errors = {arm.key: arm.equal_axis_mae.mean for arm in result.arms}
     assert errors["lookup@shared-videos"] == pytest.approx(
         mean_absolute_error(targets[:15], targets[15:]), abs=1e-6

@@ -33,6 +33,7 @@ def run(tmp_path_factory):
     def evaluated(folder, *answers):
         root, text = tmp_path_factory.mktemp("site"), draft_study(folder)
         filled = re.sub(r'(?m)^(title|question|name|license|attribution) = "TODO.*', r'\1 = "Example"', text)
+        filled = filled.replace("permutations = 999", "permutations = 9")
         for answer in answers:
             filled = re.sub('"TODO[^"]*"', answer, filled, count=1)
         (root / "study.toml").write_text(filled, encoding="utf-8")
@@ -120,6 +121,39 @@ def test_one_short_file_is_named_and_does_not_shorten_the_others(tmp_path, run):
     text, result = run(tmp_path)
     assert "p2-task-run0.npz (3 s)" in text
     assert result.cohort.trials == 5 * 10 + 1
+
+
+def test_one_person_s_split_keeps_recordings_whole_or_the_draft_says_that_it_cannot(tmp_path, run, refusal):
+    clips(tmp_path, 1)
+    assert "split.allow_leakage: replace the TODO" in refusal(run, tmp_path)
+    clips(tmp_path, 1, runs=3)
+    text, result = run(tmp_path)
+    assert "allow_leakage" not in text
+    assert (result.cohort.people, result.cohort.trials) == (1, 60)
+
+
+def test_permutations_are_proposed_only_where_they_are_quick(tmp_path):
+    def proposed(people):
+        for person in range(people):
+            trials = np.random.default_rng(person).normal(0, 10, (40, 3, HZ))
+            np.savez(tmp_path / f"p{person}.npz", X=trials, y=[0, 1] * 20, hz=HZ, channels=CHANNELS)
+        return tomllib.loads(draft_study(tmp_path))["arms"][0].get("permutations")
+
+    assert [proposed(5), proposed(30)] == [999, None]
+
+
+@pytest.mark.parametrize(
+    ("folder", "names", "answers"), [("SSVEP", ["a", "b"], ["12", "17.5"]), ("lab", ["12 Hz", "17.5Hz"], [])]
+)
+def test_flicker_needs_no_more_than_its_frequencies(tmp_path, run, folder, names, answers):
+    for person in PEOPLE:
+        columns = text_columns(person)
+        for at, hz in zip(SAMPLES, [12, 17.5] * 4, strict=True):
+            columns["Cz"][at : at + 240] += 10 * np.sin(2 * np.pi * hz * np.arange(240) / HZ)
+        columns["Marker0"] = np.array(["", *names])[columns["Marker0"]]
+        write_text(tmp_path / folder / f"p{person}.tsv", columns, separator="\t")
+    _, result = run(tmp_path / folder, *answers)
+    assert [arm.balanced_accuracy.mean for arm in result.arms if arm.id == "cca"] == [1]
 
 
 def test_dead_channels_copies_and_damaged_files_are_left_out_and_named(tmp_path, run):

@@ -69,6 +69,13 @@ def test_timestamps_of_any_unit_give_the_rate_and_the_method_says_so(tmp_path, n
     assert not any("timestamps." in note for note in read(path, arrays={"hz": HZ}, channels="C3").notes)
 
 
+def test_a_row_of_units_below_the_header_is_obeyed(tmp_path):
+    columns = text_columns() | {"Cz": signals()[1] / 1000}
+    header, rows = write_text(tmp_path / "1.csv", columns).read_text().split("\n", 1)
+    (tmp_path / "1.csv").write_text(f"{header}\n[s],[µV],[mV],[uV],\n{rows}", encoding="utf-8")
+    np.testing.assert_allclose(read(tmp_path / "1.csv", channels=CHANNELS).signals, signals(), atol=1e-3)
+
+
 def test_a_rate_must_be_given_once_and_agree_with_the_timestamps(tmp_path, refusal):
     columns = text_columns()
     path = write_text(tmp_path / "1.csv", columns)
@@ -129,6 +136,7 @@ def test_a_loss_in_every_second_does_not_pass_for_a_lower_rate():
         ("1500000003.0,1.5,oops,2.5,0", "on line 302, Cz is 'oops'"),
         ("1500000003.0,1,5,2,5,3,5,0", "line 302 has 8 cells"),
         ("1500000003.0,1.5", "line 302 has 2 cells"),
+        (",1.5,2.5,3.5,0", "its sample 301 has no timestamp"),
         ("timestamps,C3,Cz,C4,Marker0", "on line 302"),
     ],
 )

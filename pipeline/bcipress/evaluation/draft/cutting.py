@@ -153,5 +153,5 @@ def _from_names(files: Sequence[Found], read: Mapping[str, Survey]) -> Proposal:
     fewest = (
         min(sum(file.fields[label] == name for file in files) for name in values[label]) if label else None
     )
-    trials = len(read) * int(max(span, 0) // WINDOW)
+    trials = len(read) * max(1, int(span // WINDOW))
     return Proposal(settings | {"length": _BACK_TO_BACK}, WINDOW, trials, fewest, [remark] * bool(short))

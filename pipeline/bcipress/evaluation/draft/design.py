@@ -12,8 +12,8 @@ from bcipress.evaluation.tables.patterns import Found
 
 _EDGES = (4, 8, 13, 30)
 _ERP_BAND = (1, 30)
-_QUICK_WORK = 3e7
-"""Folds × trials × features, up to which 999 permutations of a linear model take seconds."""
+_QUICK_WORK = 25_000
+"""Folds × trials, up to which 999 permutations of logistic regression on few features take seconds."""
 _FLICKER = re.compile(r"(?i)ssvep|flicker")
 _IN_HERTZ = re.compile(r"(?i)(?:^|\D)([0-9]+(?:\.[0-9]+)?) ?hz\b")
 
@@ -63,7 +63,11 @@ class Design:
             return
         yield pair("hold_out", "block", "one person’s table is printed, and is not published")
         yield pair("folds", 5)
-        if self.trials.fewest_units == 1:
+        if self.trials.fewest_units in (0, 1) and "length" not in self.trials.settings:
+            yield comment(
+                "A class has fewer than two trials, which no split can train on and test. Add recordings."
+            )
+        elif self.trials.fewest_units == 1:
             yield comment(
                 "A class has only one recording or event, so any split of this person divides it, "
                 "and a model can "
@@ -86,13 +90,24 @@ class Design:
         logistic = pair("model", {"kind": "logistic", "C": 1, "balanced": True})
         time = pair("features", {"kind": "time"}, "sees no signal, so it is a control")
         arms = [
-            (name, label, pair("features", features), logistic),
+            (name, label, pair("features", features), logistic, self._permutations(width)),
+            *self._cca(),
             ("time", "Time in the recording", time, logistic),
             ("majority", "Training majority", pair("model", {"kind": "majority"})),
         ]
         for arm_id, arm_label, *lines in arms:
             yield from ("\n[[arms]]", pair("id", arm_id), pair("label", arm_label), *lines)
         yield from ("\n[[contrasts]]", pair("arm", name), pair("minus", "time"))
+
+    def _permutations(self, width: int) -> str:
+        line = pair("permutations", 999, "tests against chance, by refitting to permuted labels")
+        trials = self.trials.trials * len(self.files) / max(1, len(self.surveys))
+        work = (self.people if self.people > 1 else 5) * trials * (1 + (self.channels or 32) * width / 200)
+        return (
+            line
+            if 0 < work <= _QUICK_WORK
+            else f"# {pair('permutations', 999, 'tests against chance; it may take minutes')}"
+        )
 
     def _cca(self) -> Iterator[tuple[str, ...]]:
         """For flicker, as names show. Rates that were estimated from the data would have seen the labels."""
@@ -105,4 +120,9 @@ class Design:
                 name: float(hz[1]) if hz else todo("its flicker rate in Hz") for name, hz in named.items()
             }
             model = {"kind": "cca", "frequencies": rates, "harmonics": 1}
-            yield "cca", "CCA", pair("model", model, "for flicker; it needs no training")
+            yield (
+                "cca",
+                "CCA",
+                pair("model", model, "for flicker; it needs no training"),
+                pair("permutations", 999),
+            )

@@ -37,8 +37,14 @@ class Clock:
     @classmethod
     def of(cls, times: Floats, stated: float | None, skips: Ints | None = None) -> Self:
         """`times` are seconds, and `skips` the samples at which a counter shows a loss."""
-        if len(times) < 2 or not np.isfinite(times).all() or not (rough := rough_rate(times)):
-            raise InputError("its timestamps are missing in places, or do not advance.")
+        if not (known_times := np.isfinite(times)).all():
+            raise InputError(
+                f"its sample {known_times.argmin() + 1:,} has no timestamp. Fill it in, or delete that row."
+            )
+        if len(times) < 2 or not (rough := rough_rate(times)):
+            raise InputError(
+                "its timestamps do not advance. Export it with finer timestamps, or without any."
+            )
         known = np.empty(0, np.intp) if skips is None else skips
         agrees = stated and abs(rough / stated - 1) < 0.1
         hz = stated if stated and agrees else _rate_between(times, _lasting_jumps(times, rough))[0] or rough

@@ -22,7 +22,7 @@ from bcipress.evaluation.tables.table import PERSON, header_key
 EXTENSIONS = (".csv", ".tsv", ".txt")
 _TIME = re.compile(r"(lsl |unix )?(t|times?|time ?stamps?|seconds)( (s|secs?|seconds|ms|[uµμ]s|[0-9]+ hz))?")
 _COUNTER = re.compile(r"(eeg )?(counter|(sample|package|packet)( (index|number|num|counter|id))?|index)")
-_UNIT = re.compile(r"\s*[(\[]([mnuµ]?V)[)\]]$")
+_UNIT = re.compile(r"\s*[(\[]([mnuµμ]?V)[)\]]$")
 _OF_RESULTS = re.compile(r"\b(pred\w*|y true|accuracy|score|onset|logits?)\b")
 _PER_SECOND = {"ms": 1e3, "us": 1e6, "s": 1.0}
 
@@ -63,8 +63,10 @@ def open_text(path: Path, arrays: Arrays, wanted: Sequence[str], marker: str | N
     parts, stamps, counts, changes, total = [], [], [], [], 0
     for block in layout.blocks([*places, *clocks], [*marked, *dates, *owners]):
         # A row with a time and no sample holds a marker, which then belongs to the next sample.
-        has_samples = pl.any_horizontal(pl.col(str(at)).is_not_null() for at in places or clocks or marked)
-        is_sample = block.select(has_samples | (time is None)).to_series()
+        filled = (pl.col(str(at)).is_not_null() for at in places)
+        is_sample = block.with_columns(kept=pl.any_horizontal(pl.lit(time is None or not places), *filled))[
+            "kept"
+        ]
         changes.append(
             _changes(block, [*marked, *owners], total + is_sample.cum_sum() - is_sample.cast(pl.Int64))
         )
@@ -92,7 +94,7 @@ def open_text(path: Path, arrays: Arrays, wanted: Sequence[str], marker: str | N
         rates=np.full(len(names), clock.hz),
         seconds=total / clock.hz if clock.hz else 0,
         samples=partial(_samples, parts, total),
-        microvolts=np.array([MICROVOLTS_IN[unit[1]] if unit else 1 for unit in units]),
+        microvolts=np.array([MICROVOLTS_IN[unit[1].replace("μ", "u")] if unit else 1 for unit in units]),
         markers={names[at]: _runs(changes, at, total, clock.hz or 1) for at in marked},
         clock=clock,
     )

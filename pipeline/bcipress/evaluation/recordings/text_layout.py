@@ -21,6 +21,7 @@ _RATE = re.compile(
     r"(?i)\b(?:sampl(?:e|ing)(?:[ _]?(?:rate|freq\w*))?|srate|sfreq|fs)(?: ?[(\[]hz[)\]])?"
     r"\s*[:=,;\t]\s*(?:eeg_)?([0-9]+(?:[.,][0-9]+)?)"
 )
+_UNIT = re.compile(r"[(\[]?([mnuµμ]?V|m?s|sec)[)\]]?")
 _MISSING = ["", "NA", *NOT_AVAILABLE]
 
 
@@ -117,10 +118,12 @@ def layout_of(path: Path) -> Layout:
     if start is None:
         raise InputError("it holds no rows of numbers, so it is not a table of signals.")
     above = [row for row in rows[:start] if any(row)]
-    opening = "\n".join(lines[:start])
-    names = above[-1] if above and len(above[-1]) >= usual - 1 and sum(map(bool, above[-1])) > 1 else []
-    if usual == 1 and above:
-        names = above[-1]
+    opening = "\n".join(lines[:start]).replace("\xa0", " ")
+    units = above.pop() if above[1:] and _is_units(above[-1]) else []
+    is_header = above and len(above[-1]) >= usual - 1 and sum(map(bool, above[-1])) >= min(2, usual)
+    names = [name.replace("\xa0", " ") for name in above[-1]] if is_header else []
+    for place, unit in enumerate(map(_UNIT.fullmatch, units[: len(names)])):
+        names[place] += f" ({unit[1]})" if unit and unit[1].endswith("V") else ""
     # Emotiv's TestBench lists the names among other facts on its first line.
     if listed := re.search(r"\blabels:([^,;\t\n]+)", opening):
         names = listed[1].split()
@@ -131,6 +134,10 @@ def layout_of(path: Path) -> Layout:
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
+
+
+def _is_units(cells: Sequence[str]) -> bool:
+    return any(_UNIT.fullmatch(cell) for cell in cells) or not any(map(str.isalnum, "".join(cells)))
 
 
 def _is_samples(cells: Sequence[str]) -> bool:
