@@ -56,7 +56,7 @@ def test_the_public_predictions_give_the_known_contrast(shared, tmp_path):
     )
     result = evaluation.release.results["my-predictions"]
     [contrast] = result.paired_contrasts["balanced_accuracy"]
-    assert [contrast.mean_change, *contrast.interval_95] == pytest.approx([0.0796, 0.0311, 0.1282], abs=5e-5)
+    assert [contrast.mean_change, *contrast.interval_95] == pytest.approx([0.0796, 0.0105, 0.1488], abs=5e-5)
     assert "did not see the training" in result.limitations[0]
     assert "P00" not in evaluation.path.read_text(encoding="utf-8")
 
@@ -97,7 +97,7 @@ def test_other_layouts_give_the_same_figures(score, evaluate, tmp_path):
     assert figures(evaluate(predictions=SOURCE | {"files": "{arm}-{person}.tsv"})) == expected
 
 
-def test_a_study_s_private_predictions_read_back_give_its_figures(evaluate):
+def test_a_study_s_private_predictions_read_back_give_its_figures(evaluate, tmp_path):
     scoring = {"metrics": ["balanced_accuracy", "auroc", "average_precision"]}
     bands = {"features": {"kind": "band_power", "edges": [8, 13], "log": True}, "model": {"kind": "logistic"}}
     first = evaluate(
@@ -110,8 +110,15 @@ def test_a_study_s_private_predictions_read_back_give_its_figures(evaluate):
     design = {"held_out": "a person or a block", "description": "Each condition has its own split."}
     source = {"files": "predictions.csv", "design": design}
     again = evaluate(evaluate.root / ".bcipress/runs/study", predictions=source, scoring=scoring)
-    assert figures(again) == figures(first)
+    assert [arm.auroc.mean for arm in again.arms] == [arm.auroc.mean for arm in first.arms]
     assert again.design.held_out == "a person or a block"
+    # An interval depends on the design, so each condition is read under its own.
+    sealed, expected = (evaluate.root / ".bcipress/runs/study/predictions.csv").read_bytes(), figures(first)
+    (tmp_path / "predictions.csv").write_bytes(sealed)
+    for condition, design in (("across", "cross-person"), ("within", "within-person")):
+        own = source | {"design": design, "keep": {"condition": condition}}
+        found = figures(evaluate(predictions=own, scoring=scoring))
+        assert found == {key: each for key, each in expected.items() if key.endswith(condition)}
 
 
 def test_seeds_sessions_and_targets_are_averaged_and_read_back(score, evaluate):
@@ -216,7 +223,7 @@ def changed(table, row, **cells):
         (lambda t: changed(t, 5, truth="NA"), "may mean that it is missing"),
         (lambda t: changed(t, 5, score=None), "p.csv:7: score is empty, but this arm has other scores"),
         (lambda t: t.assign(score=-t.score), 'list it last: `classes = ["yes", "no"]`'),
-        (lambda t: t.assign(dataset=t.person == "8"), "write a study for each"),
+        (lambda t: t.assign(dataset=t.person == "8"), "Write a study for each"),
         (
             lambda t: t.drop(columns="trial").rename(columns={"arm": "net"}),
             "rows that differ in net would be pooled",
@@ -232,13 +239,13 @@ def changed(table, row, **cells):
     ],
 )
 def test_a_mistake_is_named_with_its_line(score, refusal, change, message):
-    assert message in refusal(score, change(simulated()), contrasts=CONTRAST)
+    assert message in refusal(score, change(simulated()), contrasts=CONTRAST, scoring={"metrics": "auroc"})
 
 
 def test_the_design_is_worded_as_declared(score, refusal):
     result = score(
         simulated().assign(fold=lambda t: t.trial % 2), {"design": "within-subject"}, unit="participant"
     )
-    assert result.design.held_out == "trials left out of the same participant’s training"
+    assert result.design.held_out == "trials of the same participant not used in training"
     assert "says nothing about anyone new" in result.limitations[-1]
     assert "Did you mean 'cross-session'" in refusal(score, simulated(), {"design": "cross_session"})

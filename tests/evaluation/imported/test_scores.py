@@ -113,48 +113,15 @@ def test_percentages_wide_tables_folds_and_seeds_give_the_same_mean(summarise):
         (lambda t: pd.concat([t, t[:1].assign(subject="Mean")]), {}, "looks like a summary"),
         (lambda t: t, {"metric": []}, "the key 'metric' is missing"),
         (lambda t: t, {"people": 9}, "declares 9 people, and the file has 6"),
-        (lambda t: t[::-1], {"design": "cross-person"}, "n_splits"),
         (
-            lambda t: t.assign(samples_test=np.where(t.subject < 3, 60, 40)),
+            lambda t: t,
             {"design": "cross-person"},
-            "n_splits",
+            "set `people = …` to the number of people that you gave MOABB",
         ),
+        (lambda t: t, {"design": "cross-person", "people": 12}, "With `n_splits`"),
     ],
 )
 def test_what_would_need_a_guess_is_named(summarise, refusal, change, source, message):
     assert message in refusal(
         summarise, change(simulated()), source, contrasts=[{"arm": "mdm", "minus": "csp-lda"}]
     )
-
-
-def test_declaring_the_people_settles_a_doubt_about_pooling(summarise):
-    assert "n_splits" in summarise(simulated(), {"design": "cross-person"}).limitations[-1]
-    assert (
-        "n_splits"
-        not in summarise(simulated()[::-1], {"design": "cross-person", "people": 6}).limitations[-1]
-    )
-
-
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore")
-def test_what_moabb_writes_with_n_splits_is_refused_and_without_it_is_read(
-    summarise, refusal, need, tmp_path, monkeypatch
-):
-    need("moabb")
-    from moabb.datasets import FakeDataset
-    from moabb.evaluations import CrossSubjectEvaluation
-    from moabb.paradigms import LeftRightImagery
-    from moabb.pipelines import LogVariance
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-
-    def run(n_splits):
-        dataset = FakeDataset(["left_hand", "right_hand"], 1, 1, 4, seed=1, duration=30, n_events=8)
-        evaluation = CrossSubjectEvaluation(
-            LeftRightImagery(), [dataset], n_splits=n_splits, overwrite=True, hdf5_path=str(tmp_path)
-        )
-        return evaluation.process({"mdm": make_pipeline(LogVariance(), LogisticRegression())})
-
-    assert "a row may be several people" in refusal(summarise, run(2), {"design": "cross-person"})
-    table = run(None)
-    assert summarise(table, {"design": "cross-person"}).arms[0].auroc.mean == mean_of(table, "mdm")

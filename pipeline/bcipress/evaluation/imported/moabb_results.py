@@ -1,12 +1,30 @@
-"""What can be read from MOABB's results besides the scores."""
+"""What MOABB's results say besides the scores: the evaluation, learning curves and calibration."""
 
-from collections.abc import Iterator
+import re
+from dataclasses import dataclass, field
+from typing import Self, get_args
+
+import polars as pl
 
 from bcipress.errors import InputError, some
 from bcipress.evaluation.core.names import naturally_sorted
-from bcipress.evaluation.imported.naming import KEY
-from bcipress.evaluation.imported.rows import Rows
-from bcipress.evaluation.imported.settings import ScoreFiles
+from bcipress.evaluation.core.outline import NamedCondition, Outline
+from bcipress.evaluation.imported.questions import Question
+from bcipress.evaluation.imported.rows import ENTRY, Rows
+from bcipress.evaluation.imported.selection import one_study_each
+from bcipress.evaluation.imported.settings import CrossSubjectMode, OwnDesign, ScoreFiles
+from bcipress.evaluation.tables.table import loose_header
+from bcipress.prose import series
+from bcipress.release.model import Design, DesignKind, Note
+
+_EVALUATIONS = {
+    "withinsession": "within-session",
+    "withinsubject": "within-person",
+    "crosssession": "cross-session",
+    "crosssubject": "cross-person",
+}
+_MODES = get_args(CrossSubjectMode)
+_POOLING = "With `n_splits`, MOABB scores each fold’s people together, in one row"
 
 
 def is_from_moabb(rows: Rows) -> bool:
@@ -19,47 +37,229 @@ def classes_in(rows: Rows) -> int:
     return int(counts[0] or 0) if len(counts) == 1 else 0
 
 
-def refuse_pooled(rows: Rows, source: ScoreFiles, declared: int | None) -> None:
-    """With `n_splits`, `CrossSubjectEvaluation` scores a fold's people together, under the first's id."""
-    held = rows.frame["person"].n_unique()
-    pooling = "MOABB run with `n_splits` pools each fold’s people into one row. If so, run it again without."
-    if declared and declared != held:
+def usual_metric(rows: Rows) -> str | None:
+    """Return what the file's paradigm scores by, unless it was given a scorer."""
+    names = rows.frame["paradigm"].unique().to_list() if rows.present("paradigm") else []
+    if len(names) != 1 or not (
+        found := re.search("LeftRightImagery|P300|MotorImagery|SSVEP", names[0] or "")
+    ):
+        return None
+    # The last two score by AUROC only where they were told of two classes.
+    return (
+        "auroc" if found[0] in ("LeftRightImagery", "P300") else "accuracy" if classes_in(rows) > 2 else None
+    )
+
+
+def design_in(rows: Rows) -> str | None:
+    """Return the design that the `evaluation` column names."""
+    if not rows.present("evaluation"):
+        return None
+    names = naturally_sorted(rows.frame["evaluation"].drop_nulls().unique())
+    designs = {_EVALUATIONS.get(loose_header(name).removesuffix("evaluation")) for name in names}
+    if len(designs) > 1 and designs - {None}:
+        raise one_study_each(rows, "evaluation", names, "and a result has one design")
+    return next(iter(designs), None)
+
+
+def with_design(study: Outline, source: ScoreFiles, rows: Rows) -> ScoreFiles:
+    found = design_in(rows)
+    if not (found or source.design):
         raise InputError(
-            f"{rows.name}: the study declares {declared} people, and the file has {held}. {pooling}"
+            f"{study.at('scores')}: the key 'design' is missing, and {rows.name} does not say it."
         )
-    if not declared and _may_pool(rows, source) and (sign := next(_signs_of_pooling(rows), None)):
+    if found and isinstance(source.design, str) and source.design != found:
         raise InputError(
-            f"{rows.name}: a row may be several people, because {sign}. {pooling} "
-            f"If each of these {held} subjects is one person, set `people = {held}`."
+            f"{study.at('scores', 'design')}: the study declares {source.design}, but {rows.at(0)} has "
+            f'{rows.named(0, "evaluation")}. Set `design = "{found}"`, or remove the key.'
+        )
+    return source.model_copy(update={"design": source.design or found})
+
+
+@dataclass(frozen=True, order=True)
+class Calibration:
+    """How much of a held-out person's data a pipeline could adapt to."""
+
+    labelled: bool
+    percent: float
+
+    @classmethod
+    def of_mode(cls, mode: str) -> Self:
+        share = re.search("([0-9]+)p$", mode)
+        return cls("_labeled" in mode, float(share[1]) if share else 100.0 * mode.endswith("_full"))
+
+    @property
+    def kind(self) -> str:
+        return "labelled" if self.labelled else "unlabelled"
+
+    def condition(self) -> NamedCondition:
+        if not self.percent:
+            return NamedCondition(id="no-calibration", label="No calibration", value=0)
+        name = f"{self.kind}-{self.percent:g}".replace(".", "-")
+        label = f"{self.percent:g}% {self.kind}"
+        return NamedCondition(id=name, label=label, group=self.kind.capitalize(), value=self.percent)
+
+    def sentence(self, person: str) -> str:
+        if self.percent == 100:
+            return f"It could adapt to the unlabelled trials that it was tested on, {person} by {person}."
+        return (
+            f"It could adapt to the first {self.percent:g}% of each held-out {person}’s sessions, "
+            f"{'with' if self.labelled else 'without'} their labels. Those trials were not scored."
         )
 
 
-def pooling_limitations(rows: Rows, source: ScoreFiles, declared: int | None) -> Iterator[str]:
-    if not declared and _may_pool(rows, source):
-        yield (
-            "Each subject in MOABB’s results was taken to be one person, which is so "
-            "unless it ran with n_splits."
+@dataclass(frozen=True)
+class MoabbRun:
+    """All is empty for a file that MOABB did not write."""
+
+    is_cross_person: bool = False
+    unit: str | None = None
+    conditions: dict[str, NamedCondition] = field(default_factory=dict)
+    """Those that were made here, by their names in the rows."""
+    repeats: tuple[str, ...] = ()
+    """Columns whose rows are repeats of one measurement."""
+    calibration: dict[tuple[str, ...], Calibration] = field(default_factory=dict)
+    """By the file's names of an arm and its condition. Empty where it is not known."""
+
+    @classmethod
+    def of(cls, rows: Rows, source: ScoreFiles) -> tuple[Self, Rows]:
+        """Also return the rows, each once, and with the conditions that MOABB's columns give."""
+        is_cross_person = is_from_moabb(rows) and (design_in(rows) or source.design) == "cross-person"
+        if source.cs_mode and not is_cross_person:
+            raise InputError(f"{rows.name}: cs_mode is for MOABB’s cross-person results only. Remove it.")
+        if not is_from_moabb(rows):
+            return cls(), rows
+        # MOABB returns the results that it has stored again with each dataset.
+        cells = rows.frame.drop(name for name in rows.extras if name.startswith("unnamed"))
+        rows = rows.where(cells.select(pl.struct(pl.all()).is_first_distinct()).to_series())
+        if rows.present("paradigm") and not rows.determine(["dataset"], "paradigm"):
+            names = naturally_sorted(rows.frame["paradigm"].drop_nulls().unique())
+            raise one_study_each(rows, "paradigm", names, "which are different tasks in one dataset")
+
+        modes, unit, conditions = _calibration(rows, source) if is_cross_person else [], None, {}
+        if not rows.present("condition") and len(set(modes)) > 1:
+            made = {mode: mode.condition() for mode in sorted(set(modes))}
+            rows = rows.with_columns(pl.Series("condition", [made[mode].id for mode in modes]))
+            unit, conditions = "% of trials for calibration", {each.id: each for each in made.values()}
+        elif not rows.present("condition") and rows.present("data_size"):
+            rows.refuse("data_size", rows.frame["data_size"].is_null(), ", but other rows give a size.")
+            rows, unit = (
+                rows.with_columns(pl.col("data_size").alias("condition")).with_plain("condition"),
+                "training trials",
+            )
+        elif rows.headers.get("condition") == "data_size":
+            unit = "training trials"
+        by_entry: dict[tuple[str, ...], Calibration] = {}
+        for row, (entry, mode) in enumerate(
+            zip(rows.frame[rows.present(*ENTRY)].rows(), modes, strict=False)
+        ):
+            if by_entry.setdefault(entry, mode) != mode:
+                raise InputError(
+                    f"{rows.at(row)}: {rows.named(row, *ENTRY)} ran with several kinds of calibration. Give "
+                    "each its own condition."
+                )
+        return cls(is_cross_person, unit, conditions, tuple(rows.present("permutation")), by_entry), rows
+
+    def refuse_doubts(self, rows: Rows, declared: int | None) -> None:
+        """Check one dataset's rows for what MOABB's file leaves unsaid."""
+        if not self.is_cross_person:
+            return
+        held = rows.frame["person"].n_unique()
+        if not declared:
+            raise Question(
+                f"{rows.name}: a row may be several people. {_POOLING}, and its file does not show that. "
+                "Under [scores], or for each of [[datasets]], set `people = …` to the number of people that "
+                "you gave MOABB.",
+                ("people",),
+                "how many people you gave MOABB. It must not have run with n_splits",
+                held,
+            )
+        if declared != held:
+            raise InputError(
+                f"{rows.name}: the study declares {declared} people, and the file has {held}. {_POOLING}. "
+                "If it did, run it again without."
+            )
+        if not self.calibration and (share := _share_scored(rows)) < 0.95:
+            raise Question(
+                f"{rows.name}: about {share:.0%} of each person’s trials were scored, so the rest may have "
+                f'been used for calibration. Name MOABB’s mode, such as `cs_mode = "{_MODES[-2]}"`, or set '
+                '`cs_mode = "train"` if there was none.',
+                ("cs_mode",),
+                f"MOABB’s mode, since only {share:.0%} of the trials were scored: one of {some(_MODES, 7)}",
+                "train",
+            )
+
+    def design(self, declared: Design, source: ScoreFiles, people: str) -> Design:
+        """With labels of their own in training, people are not held out whole."""
+        labelled = [mode.labelled and mode.percent > 0 for mode in self.calibration.values()]
+        if not any(labelled) or isinstance(source.design, OwnDesign):
+            return declared
+        where = "" if all(labelled) else "in some conditions "
+        return Design(
+            held_out=f"new {people}, {where}after calibration on some of their labelled trials",
+            description=f"Each model was trained on the other {people}. The authors declare that {where}it "
+            "could also use the first labelled trials of each session that it was tested on.",
+            kind=DesignKind(apart=["trial"], shared_training=True),
         )
 
+    def data_used(self, entry: tuple[str, ...], person: str) -> str | None:
+        mode = self.calibration.get(entry)
+        return mode.sentence(person) if mode and mode.percent else None
 
-def _may_pool(rows: Rows, source: ScoreFiles) -> bool:
-    return source.design == "cross-person" and is_from_moabb(rows)
+    def limitations(self) -> list[str]:
+        unknown = "MOABB’s file does not say whether a pipeline adapted to the unlabelled test trials."
+        return [unknown] if self.is_cross_person and not self.calibration else []
 
 
-def _signs_of_pooling(rows: Rows) -> Iterator[str]:
-    # Leaving one out takes the subjects in order; scikit-learn's GroupKFold deals them from the far end.
-    for _, own in rows.frame.group_by(KEY, maintain_order=True):
-        order = own["person"].unique(maintain_order=True).to_list()
-        if order not in (naturally_sorted(order), sorted(order)):
-            yield (
-                f"its subjects come in the order {some(order)}, and leaving one out "
-                "at a time gives rising order"
-            )
-    # People who do not divide evenly give folds of, say, two and three people.
-    if rows.present("samples_test"):
-        sizes = rows.numbers("samples_test").drop_nulls().unique().sort()
-        if len(sizes) == 2 and sizes[1] > 0 and sizes[0] / sizes[1] in (1 / 2, 2 / 3, 3 / 4):
-            yield (
-                f"rows were tested on either {sizes[0]:g} or {sizes[1]:g} trials, like "
-                "folds that differ by one person"
-            )
+def moabb_notes(rows: Rows) -> list[Note]:
+    said = [rows.named(0, name) for name in rows.present("evaluation", "paradigm") if rows.frame[name][0]]
+    return (
+        [Note(topic="MOABB", text=f"The file names the {series(said)}.")]
+        if said and is_from_moabb(rows)
+        else []
+    )
+
+
+def _calibration(rows: Rows, source: ScoreFiles) -> list[Calibration]:
+    """Return each row's, or nothing where neither the file nor the study says."""
+    modes = []
+    if column := next(iter(rows.called("cs_mode")), None):
+        names = rows.frame[column].str.to_lowercase().str.strip_prefix("crosssubjectmode.")
+        rows.refuse(
+            column, ~names.is_in(_MODES).fill_null(False), f", which is not one of {some(_MODES, 7)}."
+        )
+        modes = list(map(Calibration.of_mode, names))
+    elif column := next(iter(rows.called("calibration_size")), None):
+        shares = rows.numbers(column).fill_null(0)
+        rows.refuse(
+            column, ~shares.is_between(0, 1), ", and it should be a share of the trials, from 0 to 1."
+        )
+        flags = rows.called("calibration_labeled")
+        if flags:
+            labelled = rows.frame[flags[0]].str.contains(r"(?i)^(1|1[.,]0+|true)$").fill_null(False)
+            modes = [
+                Calibration(flag and share > 0, round(100 * share, 3))
+                for flag, share in zip(labelled, shares, strict=True)
+            ]
+        elif not source.cs_mode:
+            cause = ", but no column calibration_labeled says if labels were used. Add it or set `cs_mode`."
+            rows.refuse(column, shares > 0, cause)
+    if not source.cs_mode:
+        return modes
+    declared = Calibration.of_mode(source.cs_mode)
+    if set(modes) - {declared}:
+        raise InputError(
+            f"{rows.name}: its own columns give another calibration than cs_mode. Remove that key."
+        )
+    return [declared] * rows.frame.height
+
+
+def _share_scored(rows: Rows) -> float:
+    """A person's model is trained on all trials of the others, so each of those should be scored too."""
+    if not rows.present("samples_test") or rows.present("data_size", "permutation"):
+        return 1
+    counts = rows.with_columns(rows.numbers("samples"), rows.numbers("samples_test")).frame
+    people = counts.group_by("person", *(entry := rows.present(*ENTRY))).agg(
+        pl.max("samples"), pl.sum("samples_test")
+    )
+    others = pl.sum("samples_test").over(entry or pl.lit(0)) - pl.col("samples_test")
+    return float(people.select((others / pl.col("samples")).filter(others > 0).max()).item() or 1)

@@ -4,28 +4,25 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import permutations, product
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from math import inf
 from typing import Self
 
-import numpy as np
 import polars as pl
 
-from bcipress.errors import InputError, located, raise_any, suggest
-from bcipress.evaluation.core.arrays import Bools, Ints
-from bcipress.evaluation.core.cohort import choose_cohort
-from bcipress.evaluation.core.contrasts import ContrastSettings, resolve_contrasts
+from bcipress.errors import raise_any, suggest
+from bcipress.evaluation.core.contrasts import ContrastSettings
 from bcipress.evaluation.core.names import naturally_sorted
-from bcipress.evaluation.core.outline import NamedArm, NamedCondition, Outline
-from bcipress.evaluation.core.predictions import Seeds
-from bcipress.evaluation.core.trial_set import Truth
+from bcipress.evaluation.core.outline import NamedArm, NamedCondition, Outline, named_methods
 from bcipress.evaluation.imported.rows import Rows
 from bcipress.release.fields import ID_PATTERN
 from bcipress.release.key import Key
-from bcipress.release.model import Arm, Condition
+from bcipress.release.model import Arm, Condition, Method
 
-KEY = "_key"
+_UNNAMED = "decoder"
 _LONGEST = 48
 """Ids are joined into those of contrasts and results, which have a limit of their own."""
 
@@ -33,6 +30,10 @@ _LONGEST = 48
 def slug(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return re.sub("[^a-z0-9]+", "-", letters.lower())[:_LONGEST].strip("-")
+
+
+def _with_hash(id: str, name: str) -> str:
+    return f"{id}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
 
 def ids_for(names: Iterable[str], kind: str) -> dict[str, str]:
@@ -43,9 +44,7 @@ def ids_for(names: Iterable[str], kind: str) -> dict[str, str]:
     }
     uses = Counter(plain.values())
     return {
-        name: id
-        if id == name or (id and uses[id] == 1)
-        else f"{id or kind}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+        name: id if id == name or (id and uses[id] == 1) else _with_hash(id or kind, name)
         for name, id in plain.items()
     }
 
@@ -57,7 +56,7 @@ def _settled(
     at: Callable[..., str],
 ) -> dict[str, str]:
     """Return each name's id: the declared ones first, and in their order."""
-    derived = ids_for(naturally_sorted(names), kind)
+    derived = ids_for(names, kind)
     ids: dict[str, str] = {}
     problems = []
     for index, entry in enumerate(declared):
@@ -80,52 +79,109 @@ def _renamed(column: str, ids: dict[str, str]) -> pl.Expr:
     return pl.col(column) if list(ids) == list(ids.values()) else pl.col(column).replace(ids)
 
 
+def _as_number(name: str) -> float | None:
+    found = re.fullmatch(r"([-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]{1,2})?) *%?", name)
+    return float(found[1].replace(",", ".")) if found else None
+
+
 @dataclass(frozen=True)
 class Naming:
     study: Outline
     arms: dict[str, str]
     """Ids by the file's names, in the order of the page."""
     conditions: dict[str, str]
+    unit: str | None
+    """Of the conditions' values."""
+    described: Mapping[str, NamedCondition]
+    """What the file says of its conditions, by their names."""
 
     @classmethod
-    def of(cls, study: Outline, rows: Rows) -> tuple[Self, Rows]:
-        """Also return the rows with their `KEY`, which is `arm` or `arm@condition`."""
+    def of(
+        cls,
+        study: Outline,
+        rows: Rows,
+        unit: str | None = None,
+        described: Mapping[str, NamedCondition] | None = None,
+    ) -> tuple[Self, Rows]:
+        """Also return the rows with their `keys`."""
         if not rows.present("arm"):
-            rows = rows.with_columns(pl.lit(study.arms[0].id if study.arms else "decoder").alias("arm"))
+            rows = rows.with_columns(pl.lit(study.arms[0].id if study.arms else _UNNAMED).alias("arm"))
         frame = rows.frame
-        arms = _settled(frame["arm"].unique(), study.arms, "arm", study.at)
-        named = frame["condition"].unique().to_list() if rows.present("condition") else []
+        arms = _settled(naturally_sorted(frame["arm"].unique()), study.arms, "arm", study.at)
+        named = naturally_sorted(frame["condition"].unique()) if rows.present("condition") else []
+        unit, described = study.condition_unit or unit, dict(described or {})
+        if unit and not described:
+            described = {
+                name: NamedCondition(
+                    id=_UNNAMED, label=f"{value:g}{' ' * (unit[0] != '%')}{unit}", value=value
+                )
+                for name in named
+                if (value := _as_number(name)) is not None
+            }
+        named.sort(key=lambda name: (described[name].value or 0) if name in described else inf)
         conditions = _settled(named, study.conditions, "condition", study.at)
         sides = [_renamed("arm", arms), *([_renamed("condition", conditions)] if conditions else [])]
-        key = pl.format(str(Key(*["{}"] * len(sides))), *sides)
-        return cls(study, arms, conditions), rows.with_columns(key.alias(KEY))
+        keys = frame.select(pl.format(str(Key(*["{}"] * len(sides))), *sides).alias("key")).to_series()
+        return cls(study, arms, conditions, unit, described), replace(rows, keys=keys)
+
+    def names(self, arm: Arm) -> tuple[str, ...]:
+        """Return the file's names of an arm and its condition."""
+        sides = (self.arms, arm.id), (self.conditions, arm.condition)
+        return tuple(name for ids, own in sides for name, id in ids.items() if id == own)
 
     def published_arms(self, keys: Iterable[str]) -> list[Arm]:
-        declared, held = {arm.id: arm for arm in self.study.arms}, set(keys)
-        entries = []
+        held, entries = set(keys), []
         for condition, (name, id) in product(self.conditions.values() or [None], self.arms.items()):
-            own = declared.get(id) or NamedArm(id=id)
-            role = own.role or "decoder"
+            own = self._declared(id)
             entries.append(
                 Arm(
                     id=id,
                     label=own.label or name,
-                    role=role,
+                    role=own.role or "decoder",
                     condition=condition,
                     description=own.description,
+                    methods=list(self._methods(name, own)),
                 )
             )
         return [entry for entry in entries if entry.key in held]
 
+    def methods(self, arms: Sequence[Arm]) -> dict[str, Method]:
+        used = {arm.id for arm in arms}
+        own = (self._methods(name, self._declared(id)) for name, id in self.arms.items() if id in used)
+        return {id: method for each in own for id, method in each.items()}
+
+    def _declared(self, id: str) -> NamedArm:
+        return next((arm for arm in self.study.arms if arm.id == id), NamedArm(id=id))
+
+    def _methods(self, name: str, arm: NamedArm) -> dict[str, Method]:
+        """An arm is a method under its own name, unless it names its methods or has no name."""
+        if arm.methods:
+            return {self._method_ids[each]: Method(name=each) for each in arm.methods}
+        label = arm.label or name
+        own = Method(name=label, description=arm.description)
+        return {} if label == _UNNAMED else {self._method_ids[label]: own}
+
+    @cached_property
+    def _method_ids(self) -> dict[str, str]:
+        """From the name alone, so that a site can gather a method from several releases."""
+        declared = {name: self._declared(id) for name, id in self.arms.items()}
+        names = {each for name, arm in declared.items() for each in arm.methods or [arm.label or name]}
+        ids = {name: id for name in names for id in named_methods([name])}
+        # EEGNet and EEGNet++ are two methods.
+        uses = Counter({name.casefold(): id for name, id in ids.items()}.values())
+        return {
+            name: id if uses[id] == 1 or name.casefold() == id else _with_hash(id, name)
+            for name, id in ids.items()
+        }
+
     def published_conditions(self, arms: Sequence[Arm]) -> list[Condition]:
         declared, used = {each.id: each for each in self.study.conditions}, {arm.condition for arm in arms}
-        own = {
-            name: declared.get(id) or NamedCondition(id=id)
+        return [
+            NamedCondition.model_validate(
+                {"label": name} | _stated(self.described.get(name)) | _stated(declared.get(id)) | {"id": id}
+            ).published()
             for name, id in self.conditions.items()
             if id in used
-        }
-        return [
-            each.published().model_copy(update={"label": each.label or name}) for name, each in own.items()
         ]
 
     def contrasts(self, arms: Sequence[Arm] = ()) -> list[ContrastSettings]:
@@ -143,74 +199,8 @@ class Naming:
         arm, condition, _ = Key(name) if name in self.arms else Key.parse(name)
         return str(Key(self.arms.get(arm, arm), self.conditions.get(condition or "", condition)))
 
-    def mismatches(self, rows: Rows, arms: list[Arm], unit: Sequence[str]) -> Iterator[str]:
-        """Name a person that only one side of a contrast covers or, within one condition, a `unit`."""
-        comparisons = resolve_contrasts(
-            self.contrasts(arms), arms, self.published_conditions(arms), self.study.at
-        )
-        sides = ((*each.arm, *each.minus) for each in comparisons)
-        for pair in dict.fromkeys((first, other) for first, *others in sides for other in others):
-            same_condition = pair[0].condition == pair[1].condition
-            for own, other in permutations(map(str, pair)):
-                for columns in (["person"], unit) if same_condition else (["person"],):
-                    if problem := _uncovered(rows, pl.col(KEY) == own, pl.col(KEY) == other, columns):
-                        yield (
-                            f"{problem} under {own!r} but not under {other!r}. "
-                            "Contrasted arms must cover the same people and trials."
-                        )
-                        break
 
-
-def imported_cohort(rows: Rows, truth: Truth, sets: dict[Key, Ints], noun: str) -> tuple[Bools, Counter[str]]:
-    """A result has one cohort, so a misspelt or barely run arm would take nearly everyone out of it."""
-    covered = {str(key): set(np.unique(truth.person[own]).tolist()) for key, own in sets.items()}
-    people, common = {key: len(own) for key, own in covered.items()}, len(set.intersection(*covered.values()))
-    if 2 * common < (everyone := len(truth.people)):
-        fewest = min(people, key=people.__getitem__)
-        raise InputError(
-            f"{rows.at(rows.frame[KEY].index_of(fewest) or 0)}: "
-            f"{fewest!r} covers {people[fewest]} of {everyone} people, "
-            f"and only {common} have every arm and condition. "
-            "Mend its name if that is misspelt, or else delete its rows."
-        )
-    with located(rows.name):
-        return choose_cohort(truth, sets.values(), noun)
-
-
-def seeds_of(rows: Rows, key: str) -> list[str]:
-    if not rows.present("seed"):
-        return []
-    own, seed = rows.frame[KEY] == key, rows.frame["seed"]
-    if seeds := naturally_sorted(seed.filter(own).unique().drop_nulls()):
-        rows.refuse("seed", own & seed.is_null(), ", but other rows of this arm have one.")
-    return seeds
-
-
-def as_seeds(names: Iterable[str]) -> Seeds:
-    return tuple(int(name) if re.fullmatch("0|[1-9][0-9]*", name) else name for name in names)
-
-
-def seed_mismatch(rows: Rows, key: str, one: str, another: str, unit: Sequence[str]) -> Iterator[str]:
-    for own, other in ((one, another), (another, one)):
-        sides = [(pl.col(KEY) == key) & (pl.col("seed") == seed) for seed in (own, other)]
-        if problem := _uncovered(rows, sides[0], sides[1], unit):
-            yield (
-                f"{problem} under seed {own} of {key!r} but not under seed {other}. "
-                "Every seed must cover the same."
-            )
-
-
-def _uncovered(rows: Rows, own: pl.Expr, other: pl.Expr, columns: Sequence[str]) -> str | None:
-    """Start a sentence about the first of `own` rows whose `columns` are not among the `other` rows'."""
-    frame, present = rows.frame.with_row_index("_at").lazy(), rows.present(*columns)
-    lone = (
-        frame.filter(own)
-        .join(frame.filter(other), on=present, how="anti")
-        .group_by(present)
-        .agg(pl.min("_at"))
+def _stated(condition: NamedCondition | None) -> dict[str, object]:
+    return (
+        condition.model_dump(include=set(NamedCondition.model_fields), exclude_none=True) if condition else {}
     )
-    places = lone.collect()["_at"].sort()
-    if places.is_empty():
-        return None
-    more = f" (and {places.len() - 1:,} more)" if places.len() > 1 else ""
-    return f"{rows.at(places[0])}: {rows.named(places[0], *columns)}{more} is"

@@ -1,17 +1,22 @@
 """The true and predicted values in a file of predictions, and its scores, as arrays."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from bcipress.errors import InputError, some
 from bcipress.evaluation.core.arrays import Floats, Labels
-from bcipress.evaluation.core.names import naturally_sorted, numbered, plain_label
-from bcipress.evaluation.imported.rows import HINT, Rows
-from bcipress.evaluation.tables.table import NOT_AVAILABLE, Roles, Table, header_key
+from bcipress.evaluation.core.names import naturally_sorted, numbered
+from bcipress.evaluation.imported.class_scores import SCORE, ClassScores, like_score_columns, score_columns
+from bcipress.evaluation.imported.files import HINT
+from bcipress.evaluation.imported.labels import refuse_other_labels, true_labels
+from bcipress.evaluation.imported.rivals import also_called, open_extras, refuse_rivals, says_the_same
+from bcipress.evaluation.imported.rows import Rows, quoted
+from bcipress.evaluation.imported.settings import PredictionFiles
+from bcipress.evaluation.tables.table import Roles, Table, header_key, loose_header
 
 VALUES: Roles = {
     "truth": (
@@ -36,11 +41,11 @@ VALUES: Roles = {
         "predicted_class",
         "y_hat",
     ),
-    "score": ("score", "y_score", "probability", "proba", "prob", "y_proba", "y_prob", "decision", "logit"),
+    "score": SCORE,
 }
-MAX_CLASSES = 1000
+_VAGUE = ("label", "target", "y")
+"""Beside a column such as `y_true`, these mean something else."""
 _FRACTION = r"^[-−]?[0-9., ]*[.,][0-9]*[1-9]"
-_BY_CLASS = (*VALUES["score"], "p")
 _BY_TARGET = (("truth", "predicted"), ("true", "pred"), ("true", "predicted"), ("y_true", "y_pred"))
 
 
@@ -54,19 +59,23 @@ class Values:
     """Those that were used, the truth's first."""
     scores: Floats | None = None
     """(rows, classes), and NaN in the rows that have none."""
+    probabilities: list[Floats] = field(default_factory=list)
+    """Shaped as `scores`: what could be an arm's probabilities, best first."""
     classes: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
 
 
-def read_values(rows: Rows, classes: Sequence[str], errors_wanted: bool) -> Values:
+def read_values(rows: Rows, source: PredictionFiles, reads: Collection[str]) -> Values:
+    """`reads` is what the metrics read, as `Scorer` words it."""
     if not rows.present("truth") and (pairs := target_columns(rows.tables[0])):
         return _continuous(rows, pairs)
     for table in rows.tables:
         table.demand({"truth": "truth", "predicted": "predicted"}, HINT)
         table.require("truth", "predicted")
-    if not classes and (errors_wanted or _look_continuous(rows.frame)):
+    _refuse_rivals(rows, source)
+    if not source.classes and ("values" in reads or _look_continuous(rows.frame)):
         return _continuous(rows, {"target": ("truth", "predicted")})
-    return _labels(rows, classes)
+    return _labels(rows.with_plain("truth", "predicted"), source, reads)
 
 
 def target_columns(table: Table) -> dict[str, tuple[str, str]]:
@@ -97,90 +106,80 @@ def _continuous(rows: Rows, pairs: dict[str, tuple[str, str]]) -> Values:
     return Values(truth, predicted, columns, targets=tuple(pairs))
 
 
-def _labels(rows: Rows, declared: Sequence[str]) -> Values:
-    rows = rows.with_plain("truth", "predicted")
-    truth, predicted = rows.frame["truth"], rows.frame["predicted"]
-    true = naturally_sorted(truth.unique())
-    if missing := [name for name in true if name in (*NOT_AVAILABLE, "NA") and name not in declared]:
-        cause = ", which may mean that it is missing. Delete the row, or list it in `classes` if it is one."
-        rows.refuse("truth", truth.is_in(missing), cause)
-    if not 2 <= len(true) <= MAX_CLASSES:
-        raise InputError(
-            f"{rows.name}: the true labels are {some(true)}, and there must be from 2 "
-            f"to {MAX_CLASSES} classes. "
-            'For continuous values, set `metrics = ["mae"]` under [scoring].'
-        )
-    columns = _score_columns(rows, true)
-    classes = list(declared) or (list(columns) if len(columns) == len(true) else true)
-    if absent := [name for name in classes if name not in true]:
-        raise InputError(
-            f"{rows.name}: no trial is of the class {some(absent)}. The true labels are {some(true)}."
-        )
-    for column in (truth, predicted):
-        if not set(column.unique()) <= set(classes):
-            cause = (
-                f", which is not one of the classes ({some(classes, 12)}). "
-                "Spell true and predicted labels alike; "
-                'or, for continuous values, set `metrics = ["mae"]` under [scoring].'
-            )
-            rows.refuse(column.name, ~column.is_in(classes), cause)
+def _labels(rows: Rows, source: PredictionFiles, reads: Collection[str]) -> Values:
+    true, extras = true_labels(rows, source.classes), open_extras(rows, source)
+    families = score_columns(rows, extras, true)
+    columns = next(families, {})
+    classes = list(source.classes) or (list(columns) if len(columns) == len(true) else true)
+    refuse_other_labels(rows, true, classes)
     if not columns and len(classes) == 2 and rows.present("score"):
         columns = {classes[1]: "score"}
-    guessed = numbered(predicted, classes)
-    used = ["truth", "predicted", *columns.values()]
-    return Values(
-        numbered(truth, classes), guessed, used, _scores(rows, columns, classes, guessed), tuple(classes)
-    )
-
-
-def _score_columns(rows: Rows, classes: Sequence[str]) -> dict[str, str]:
-    """Return each class's column, in the file's order."""
-    class_of = {header_key(name): name for name in classes}
-    for prefix in _BY_CLASS:
-        suffixes = {
-            key: re.sub(f"^{prefix}_", "", key) for key in rows.frame.columns if key.startswith(f"{prefix}_")
-        }
-        found = {
-            class_of[plain]: key
-            for key, suffix in suffixes.items()
-            if (plain := plain_label(suffix)) in class_of
-        }
-        if len(found) == len(classes) or (found and len(classes) == 2):
-            return found
-        if found:
-            lacking = some(f"{prefix}_{name}" for name in classes if name not in found)
-            raise InputError(f"{rows.name}: some classes have a column of scores, but {lacking} is missing.")
-    return {}
-
-
-def _scores(rows: Rows, columns: dict[str, str], classes: Sequence[str], predicted: Labels) -> Floats | None:
+    truth, guessed = (numbered(column, classes) for column in rows.frame["truth", "predicted"])
+    used = ["truth", "predicted", *like_score_columns(extras if columns else ())]
+    values = Values(truth, guessed, used, classes=tuple(classes))
+    needed = not {"scores", "probabilities"}.isdisjoint(reads)
     if not columns:
-        return None
-    given = {name: rows.numbers(column) for name, column in columns.items()}
-    for column in given.values():
-        some_in_arm = (
-            pl.any_horizontal(pl.col(list(columns.values())).is_not_null())
-            .any()
-            .over(rows.present("arm", "condition"))
-        )
-        expected = rows.frame.with_columns(given.values()).select(some_in_arm).to_series()
-        rows.refuse(
-            column.name, expected & column.is_null(), ", but this arm has other scores. Give all, or none."
-        )
-    if len(given) == len(classes):
-        return np.column_stack([given[name] for name in classes])
+        if needed:
+            refuse_unmatched_scores(rows, source)
+        return values
 
-    [(name, column)] = given.items()
-    chosen = pl.Series(predicted == classes.index(name))
-    table = pl.DataFrame({"arm": rows.frame["arm"], "score": column, "chosen": chosen})
-    score = pl.col("score")
-    lead = table.group_by("arm").agg(score.filter("chosen").mean() - score.filter(~pl.col("chosen")).mean())
-    if backwards := sorted(lead.filter(score < 0)["arm"]):
-        [other] = set(classes) - {name}
-        raise InputError(
-            f"{rows.name}: the scores of {some(backwards)} are lower where {name!r} is "
-            "predicted, so they are not "
-            f"scores for that class. If they are for {other!r}, list it last: "
-            f'`classes = ["{name}", "{other}"]`.'
+    read = partial(ClassScores.read, rows, classes=classes, predicted=guessed)
+    given = read(columns, is_confidence=source.score_means == "confidence")
+    candidates = [given]
+    if "probabilities" in reads:
+        single = [
+            {classes[1]: name}
+            for name in (*rows.present("score"), *also_called(rows, source, "score", SCORE))
+        ]
+        others = [*families, *single * (len(classes) == 2)]
+        candidates += [read(each, is_confidence=False) for each in others if each != columns]
+        # Decision scores can lie between 0 and 1 too, so a header that says probability goes first.
+        candidates.sort(
+            key=lambda each: "prob" not in rows.headers[next(iter(each.columns.values()))].lower()
         )
-    return np.column_stack([column if each == name else -column for each in classes])
+    # With one label a person, scores break a tie between the person's trials.
+    if not source.score_means and (needed or rows.determine(["person"], "truth")):
+        given.refuse_unrelated()
+    offered = [each.as_probabilities for each in candidates] if "probabilities" in reads else []
+    return replace(values, scores=given.scores, probabilities=offered)
+
+
+def refuse_unmatched_scores(rows: Rows, source: PredictionFiles) -> None:
+    """Stop if columns of scores are named by other labels than the truth's."""
+    extras = open_extras(rows, source)
+    if len(scored := like_score_columns(extras)) < 2:
+        return
+    problem = (
+        f"{rows.name}: the columns {some(rows.headers[name] for name in scored)} do not match the classes in "
+        f"{rows.headers['truth']} ({some(naturally_sorted(rows.frame['truth'].unique()))})."
+    )
+    if columns := columns_matching_scores(rows, source):
+        named = ", ".join(f"{role} = {quoted(header)}" for role, header in columns.items())
+        raise InputError(f"{problem} They match another column, so set `columns = {{ {named} }}`.")
+    raise InputError(f"{problem} Name each score_<class>.")
+
+
+def columns_matching_scores(rows: Rows, source: PredictionFiles) -> dict[str, str]:
+    """Return other headers for the truth and the prediction, which spell the classes as the scores do."""
+    extras = open_extras(rows, source)
+    suffixes = {name.rpartition("_")[2] for name in like_score_columns(extras)}
+    found = {
+        role: rows.headers[name]
+        for role in ("truth", "predicted")
+        for name in extras
+        if says_the_same(rows, role, name)
+        and {header_key(each or "").rpartition("_")[2] for each in rows.frame[name].unique()} <= suffixes
+        and (role == "truth") == (name not in also_called(rows, source, "predicted", VALUES["predicted"]))
+    }
+    return found if len(found) == 2 else {}
+
+
+def _refuse_rivals(rows: Rows, source: PredictionFiles) -> None:
+    for role, what in (("truth", "the truth"), ("predicted", "the prediction")):
+        is_clear = loose_header(rows.headers[role]) not in _VAGUE
+        rivals = [
+            name
+            for name in also_called(rows, source, role, VALUES[role])
+            if not says_the_same(rows, role, name) and not (is_clear and loose_header(name) in _VAGUE)
+        ]
+        refuse_rivals(rows, role, role, [] if role == "predicted" and source.arm_columns else rivals, what)

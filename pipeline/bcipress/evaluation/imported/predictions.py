@@ -2,33 +2,50 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from bcipress.errors import InputError, raise_any, some
+from bcipress.errors import InputError, raise_any
 from bcipress.evaluation.core.arrays import Bools, Ints, groups_of
 from bcipress.evaluation.core.description import Description
-from bcipress.evaluation.core.names import numbered
+from bcipress.evaluation.core.names import naturally_sorted, numbered
 from bcipress.evaluation.core.outline import Outline
 from bcipress.evaluation.core.phrases import class_counts, what_is_predicted
-from bcipress.evaluation.core.predictions import LabelSets, Predictions
+from bcipress.evaluation.core.predictions import (
+    OUTPUTS,
+    LabelSets,
+    Predictions,
+    are_probabilities,
+    ranking_scores,
+)
 from bcipress.evaluation.core.trial_set import Truth
-from bcipress.evaluation.imported.naming import (
-    KEY,
-    Naming,
+from bcipress.evaluation.imported.coverage import (
     as_seeds,
     imported_cohort,
+    mismatches,
+    people_folds,
     seed_mismatch,
     seeds_of,
 )
+from bcipress.evaluation.imported.extra_columns import (
+    pooled_columns,
+    refuse_dividing,
+    refuse_same_trials_twice,
+)
+from bcipress.evaluation.imported.files import IDENTITY, Layout
+from bcipress.evaluation.imported.naming import Naming
 from bcipress.evaluation.imported.prediction_values import VALUES, Values, read_values
-from bcipress.evaluation.imported.rows import IDENTITY, Rows
+from bcipress.evaluation.imported.reading import chosen_rows, refuse_leaks
+from bcipress.evaluation.imported.rows import ENTRY, Rows
+from bcipress.evaluation.imported.selection import Selected, one_study_each
 from bcipress.evaluation.imported.settings import PredictionFiles
+from bcipress.evaluation.imported.summaries import refuse_summary_names
 from bcipress.evaluation.scoring.metrics import SCORERS
 from bcipress.evaluation.scoring.settings import Scoring
-from bcipress.evaluation.tables.table import Roles, header_key
+from bcipress.evaluation.tables.table import Roles
 from bcipress.release.key import Key
 from bcipress.release.model import Note
 
@@ -38,30 +55,30 @@ ROLES: Roles = {
     **VALUES,
 }
 TRIAL = ("person", "session", "run", "trial")
-_FEW = 20
-"""A column with no more values than this may well name arms or conditions."""
 
 
 def read_predictions(
     study: Outline, source: PredictionFiles, scoring: Scoring, data: Path
 ) -> tuple[Description, Truth, list[Predictions]]:
     assert study.dataset
-    naming, rows = Naming.of(study, prediction_rows(source, data))
-    values = read_values(
-        rows, source.classes, any(SCORERS[name].reads == "values" for name in scoring.metrics)
-    )
+    chosen, rows = prediction_rows(study, source, data)
+    naming, rows = Naming.of(study, rows)
+    values = read_values(rows, source, {SCORERS[name].reads for name in scoring.metrics})
+    refuse_dividing(rows, source, values.columns, bool(values.classes))
+    pooled = pooled_columns(rows, source)
     numbered_trials = bool(rows.present("trial"))
     rows = rows.with_plain("trial") if numbered_trials else _with_trials(rows, values, source)
 
     trial, first = _trial_of_each(rows)
     _refuse_conflicts(rows, values, first[trial])
-    arms = naming.published_arms(rows.frame[KEY].unique())
-    of_arm = groups_of(numbered(rows.frame[KEY], [arm.key for arm in arms]))
+    arms = naming.published_arms(rows.keys.unique())
+    of_arm = groups_of(numbered(rows.keys, [arm.key for arm in arms]))
     predictions = [
-        _predictions(arm.key, own, rows, values, trial) for arm, own in zip(arms, of_arm, strict=True)
+        _predictions(arm.key, own, rows, values, trial, scoring)
+        for arm, own in zip(arms, of_arm, strict=True)
     ]
     if not all(np.array_equal(each.rows, predictions[0].rows) for each in predictions):
-        raise_any(naming.mismatches(rows, arms, TRIAL))
+        raise_any(mismatches(naming, rows, arms, TRIAL))
 
     everyone = Truth(_trials(rows, first), values.truth[first], values.classes, values.targets)
     kept, exclusions = imported_cohort(
@@ -76,7 +93,7 @@ def read_predictions(
         id=study.id,
         title=study.title,
         dataset=study.dataset,
-        design=source.worded_design(study.unit, truth.one_label_each),
+        design=source.worded_design(study.unit, study.people, truth.one_label_each),
         metrics=scoring.metrics_for(truth),
         arms=arms,
         contrasts=naming.contrasts(arms),
@@ -85,10 +102,16 @@ def read_predictions(
         trials=len(truth.labels) if countable else None,
         conditions=naming.published_conditions(arms),
         counts=class_counts(truth, study.people) if countable else {},
-        exclusions=exclusions,
+        condition_unit=naming.unit,
+        exclusions=chosen.exclusions(rows, study.people) + exclusions,
         method=[
-            Note(topic="Predictions", text=f"The authors supplied one prediction for each trial. {what}")
+            Note(topic="Predictions", text=f"The authors supplied one prediction for each trial. {what}"),
+            *chosen.notes(pooled),
         ],
+        methods=naming.methods(arms),
+        people_folds=people_folds(rows.where(pl.Series(kept[trial])), source, study),
+        personal_columns=chosen.personal_columns,
+        people_seen=chosen.people,
         limitations=[
             *source.limitations("scored these predictions", study.unit),
             *_unequal_cover(predictions),
@@ -97,48 +120,25 @@ def read_predictions(
     return about, truth, predictions
 
 
-def prediction_rows(source: PredictionFiles, data: Path) -> Rows:
-    rows = Rows.read(
-        source, data, ROLES, {str(role): name for role, name in source.columns.items()}, "predicted"
-    )
-    if rows.present("dataset"):
-        cause = (
-            ", unlike the first row’s. Predictions give one result on one dataset: write a study for each."
-        )
-        rows.refuse("dataset", rows.frame["dataset"] != rows.frame["dataset"][0], cause)
-    return rows
-
-
-def unexplained_columns(rows: Rows, values: Values) -> list[str]:
-    """Return the columns that divide one person's rows into a few parts, and whose meaning is not known."""
-    others = [name for name in rows.frame.columns if name[0] != "_" and name not in (*ROLES, *values.columns)]
-    parts = rows.frame.group_by(rows.present("person", "arm", "condition", "seed")).agg(
-        pl.col(others).n_unique(), _rows=pl.len()
-    )
-    return [name for name in others if parts[name].is_between(2, (parts["_rows"] // 2).clip(0, _FEW)).any()]
+def prediction_rows(study: Outline, source: PredictionFiles, data: Path) -> tuple[Selected, Rows]:
+    rows = Layout(source, ROLES, "predicted").read(data)
+    chosen, rows = chosen_rows(rows, source, partial(study.at, "predictions"))
+    if rows.present("dataset") and len(names := naturally_sorted(rows.frame["dataset"].unique())) > 1:
+        raise one_study_each(rows, "dataset", names, "and predictions give one result on one dataset")
+    refuse_summary_names(rows)
+    refuse_leaks(rows, source.design)
+    return chosen, rows
 
 
 def _with_trials(rows: Rows, values: Values, source: PredictionFiles) -> Rows:
     """Number trials within each true value, so that the order of the rows does not matter."""
-    if unknown := [
-        name for name in unexplained_columns(rows, values) if name not in map(header_key, source.ignore)
-    ]:
-        raise InputError(
-            f"{rows.name}: there is no column of trials, so rows that differ in "
-            f"{some(unknown)} would be pooled. "
-            f'Say what it is, such as `columns = {{ arm = "{unknown[0]}" }}`, or set '
-            f'`ignore = ["{unknown[0]}"]`.'
-        )
-    value = pl.Series(
-        "_value", np.unique(values.truth, axis=0 if values.targets else None, return_inverse=True)[1]
-    )
-    count = pl.int_range(pl.len()).over(KEY, "_value", *rows.present("seed", *TRIAL)) + 1
-    name = pl.format(
-        "{} #{}",
-        pl.concat_str(values.columns[: len(values.targets) or 1], separator=" ").first().over("_value"),
-        count,
-    )
-    return rows.with_columns(value).with_columns(name.alias("trial"))
+    refuse_same_trials_twice(rows, source)
+    value = np.unique(values.truth, axis=0 if values.targets else None, return_inverse=True)[1]
+    written = pl.concat_str(values.columns[: len(values.targets) or 1], separator=" ").alias("written")
+    table = rows.frame.select(written, *rows.present(*ENTRY, "seed", *TRIAL), value=pl.Series(value))
+    count = pl.int_range(pl.len()).over(table.columns[1:]) + 1
+    name = pl.format("{} #{}", pl.first("written").over("value"), count)
+    return rows.with_columns(table.select(name.alias("trial")).to_series())
 
 
 def _trial_of_each(rows: Rows) -> tuple[Ints, Ints]:
@@ -174,7 +174,9 @@ def _refuse_conflicts(rows: Rows, values: Values, first: Ints) -> None:
         )
 
 
-def _predictions(key: str, own: Ints, rows: Rows, values: Values, trial: Ints) -> Predictions:
+def _predictions(
+    key: str, own: Ints, rows: Rows, values: Values, trial: Ints, scoring: Scoring
+) -> Predictions:
     seeds = seeds_of(rows, key)
     fits = [own[part] for part in groups_of(numbered(rows.frame["seed"][own], seeds))] if seeds else [own]
     fits = [fit[np.argsort(trial[fit], kind="stable")] for fit in fits]
@@ -188,12 +190,25 @@ def _predictions(key: str, own: Ints, rows: Rows, values: Values, trial: Ints) -
     folds = np.zeros_like(places)
     if rows.present("fold"):
         folds = numbered(rows.frame["fold"][places.ravel()]).reshape(places.shape)
+    if (folds == folds[0]).all():
+        folds = folds[0]
+    elif not _folds_matter(rows, scoring):
+        folds = np.zeros_like(folds[0])
     scores = None if values.scores is None or np.isnan(values.scores[own[0]]).any() else values.scores[places]
-    # Seeds that dealt their folds differently have no folds in common.
-    shared = folds[0] * (folds == folds[0]).all()
+    if scores is not None and any(SCORERS[metric].ranks_trials for metric in scoring.metrics):
+        scores = ranking_scores(scores)
+    probabilities = next(filter(are_probabilities, (each[places] for each in values.probabilities)), None)
+    sets = LabelSets(as_seeds(seeds))
     return Predictions(
-        Key.parse(key), trial[places[0]], shared, values.predicted[places], scores, LabelSets(as_seeds(seeds))
+        Key.parse(key), trial[places[0]], folds, values.predicted[places], scores, sets, probabilities
     )
+
+
+def _folds_matter(rows: Rows, scoring: Scoring) -> bool:
+    """Folds of whole people change only the corrected interval, and a ranking of people."""
+    if scoring.interval == "corrected" or not rows.determine(rows.present(*ENTRY, "seed", "person"), "fold"):
+        return True
+    return "auroc" in scoring.metrics and bool(rows.present("truth")) and rows.determine(["person"], "truth")
 
 
 def _only(truth: Truth, predictions: list[Predictions], kept: Bools) -> tuple[Truth, list[Predictions]]:
@@ -203,16 +218,8 @@ def _only(truth: Truth, predictions: list[Predictions], kept: Bools) -> tuple[Tr
     narrowed = []
     for each in predictions:
         own = kept[each.rows]
-        scores = None if each.scores is None else each.scores[:, own]
-        narrowed.append(
-            replace(
-                each,
-                rows=places[each.rows[own]],
-                folds=each.folds[own],
-                predicted=each.predicted[:, own],
-                scores=scores,
-            )
-        )
+        outputs = {name: output[:, own] for name in OUTPUTS if (output := getattr(each, name)) is not None}
+        narrowed.append(replace(each, rows=places[each.rows[own]], folds=each.folds[..., own], **outputs))
     return truth[kept], narrowed
 
 

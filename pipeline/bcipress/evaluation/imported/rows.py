@@ -1,97 +1,89 @@
-"""Files of predictions or scores, read as one table that remembers where each row came from."""
+"""Files of predictions or scores, as one table that remembers where each row came from."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
 import polars as pl
 
 from bcipress.errors import InputError, some
 from bcipress.evaluation.core.names import plain_label
-from bcipress.evaluation.imported.settings import ResultFiles
-from bcipress.evaluation.tables.patterns import Found, find_files
-from bcipress.evaluation.tables.table import PERSON, Roles, Table, read_table
+from bcipress.evaluation.imported.questions import Question
+from bcipress.evaluation.tables.table import Table, loose_header
 from bcipress.files import sha256_of
 
-FILE, ROW, LINE = "_file", "_row", "_line"
-IDENTITY: Roles = {
-    "person": PERSON,
-    "arm": ("arm", "pipeline", "model", "model_name", "decoder", "method", "classifier", "algorithm"),
-    "condition": ("condition",),
-    "seed": ("seed", "random_state"),
-    "session": ("session", "session_id"),
-    "run": ("run",),
-    "fold": ("fold",),
-    "dataset": ("dataset",),
-}
-HINT = ' Name it with `columns = {{ {role} = "…" }}`.'
-_SUMMARIES = {"mean", "average", "avg", "median", "total", "overall", "all", "std", "stdev", "summary"}
-_KEPT_APART = {
-    "cross-person": ["person"],
-    "cross-session": ["person", "session"],
-    "cross-run": ["person", "session", "run"],
-}
+ENTRY = ("arm", "condition")
+"""The columns that a `Key` stands for."""
+PARTS = ("session", "run", "fold")
+
+
+def quoted(value: str | list[str]) -> str:
+    """As it is typed in a study file."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 @dataclass(frozen=True)
 class Rows:
     tables: list[Table]
+    """As they were written, less the rows that were left out."""
     frame: pl.DataFrame
-    """Text, with `FILE`, `LINE`, and `ROW`: a row's place among those of all `tables`."""
+    """Their rows end to end, as text."""
+    roles: Collection[str]
+    """The columns whose meaning is known."""
+    keys: pl.Series
+    """Each row's `arm` or `arm@condition`, once `Naming` has given those their ids."""
 
     @classmethod
-    def read(
-        cls, source: ResultFiles, data: Path, roles: Roles, columns: Mapping[str, str], value: str
-    ) -> Self:
-        """Read every file. `value` is the role that `arm_columns` hold."""
-        named = {role: [header] for role, header in columns.items()}
-        # A column that is named as `run`, because it restarts the trials, still is the fold or condition.
-        taken = {header.casefold() for role, header in columns.items() if role != "run"}
-        taken |= {header.casefold() for header in source.arm_columns}
-        usual = {role: [name for name in names if name not in taken] for role, names in roles.items()}
-        wide = {f"{value} of {arm}": [arm] for arm in source.arm_columns}
-        tables = [
-            _one_file(file, usual | named | wide, [*named, *wide], value)
-            for file in find_files(data, source.files)
-        ]
-        # An arm without seeds or scores may lack those columns; nothing else may be missing from some files.
-        for role in [*IDENTITY.keys() - {"seed"}, "trial"]:
-            if any(role in table.headers for table in tables):
-                for table in tables:
-                    table.demand({role: role}, " Other files have one.")
-        parts = (
-            table.rows.with_columns(pl.lit(number).alias(FILE), table.lines.alias(LINE))
-            for number, table in enumerate(tables)
-        )
-        rows = cls(tables, pl.concat(parts, how="diagonal", rechunk=True).with_row_index(ROW))
-        rows = rows.with_plain("person", "seed", "session", "run", "fold")
-        rows._refuse_summaries()
-        rows._refuse_leaks(source)
-        return rows
+    def of(cls, tables: list[Table], roles: Collection[str]) -> Self:
+        frame = pl.concat((table.rows for table in tables), how="diagonal", rechunk=True)
+        return cls(tables, frame, roles, pl.repeat("", frame.height, eager=True))
 
     @property
     def name(self) -> str:
         more = len(self.tables) - 1
-        return f"{self.tables[0].path}" + (f" and {more} more" if more else "")
+        return self.tables[0].name + (f" and {more} more" if more else "")
 
     @property
     def hashes(self) -> list[str]:
         return sorted({sha256_of(table.path) for table in self.tables})
 
+    @property
+    def headers(self) -> dict[str, str]:
+        """Each column's header, as the first file that has it writes it."""
+        written = {name: header for table in self.tables[::-1] for name, header in table.headers.items()}
+        return {name: written.get(name, name) for name in self.frame.columns}
+
+    @property
+    def extras(self) -> list[str]:
+        return [name for name in self.frame.columns if name not in self.roles]
+
     def present(self, *columns: str) -> list[str]:
         return [name for name in columns if name in self.frame.columns]
 
+    def called(self, *names: str) -> list[str]:
+        """Return the columns that a study means by these names: their headers, or else their roles."""
+        known = {loose_header(name): name for name in self.frame.columns}
+        known |= {loose_header(header): name for name, header in self.headers.items()}
+        return [known[key] for key in map(loose_header, names) if key in known]
+
     def at(self, row: int) -> str:
-        return f"{self.tables[self.frame[FILE][row]].path}:{self.frame[LINE][row]}"
+        for table in self.tables:
+            if row < table.rows.height:
+                break
+            row -= table.rows.height
+        return table.at(row)
 
     def named(self, row: int, *columns: str) -> str:
         return ", ".join(
             f"{name} {cell!r}" for name in self.present(*columns) if (cell := self.frame[name][row])
         )
 
-    def where(self, kept: pl.Series | pl.Expr) -> Self:
-        return replace(self, frame=self.frame.filter(kept))
+    def where(self, kept: pl.Series) -> Self:
+        if kept.all(ignore_nulls=False):
+            return self
+        tables = [table.where(own) for table, own in self._by_table(kept)]
+        return replace(self, tables=tables, frame=self.frame.filter(kept), keys=self.keys.filter(kept))
 
     def with_columns(self, *columns: pl.Series | pl.Expr) -> Self:
         return replace(self, frame=self.frame.with_columns(columns))
@@ -115,83 +107,57 @@ class Rows:
             else pl.repeat(None, table.rows.height, dtype=pl.Float64, eager=True)
             for table in self.tables
         ]
-        return pl.concat(parts).gather(self.frame[ROW]).alias(column)
+        return pl.concat(parts).alias(column)
+
+    def determine(self, columns: list[str], other: str) -> bool:
+        """Whether rows that agree in `columns` also agree in `other`."""
+        return self.frame.n_unique([*columns, other]) == self.frame.n_unique(columns)
 
     def refuse(self, column: str, wrong: pl.Series, cause: str) -> None:
         """Stop in the first file that has a wrong row."""
-        if wrong.any():
-            rows = self.frame.filter(wrong)
-            number = rows[FILE][0]
-            table, before = self.tables[number], sum(table.rows.height for table in self.tables[:number])
-            table.demand({column: column})
-            places = pl.int_range(before, before + table.rows.height, dtype=pl.UInt32, eager=True)
-            table.refuse(column, places.is_in(rows[ROW].implode()), cause)
+        for table, own in self._by_table(wrong) if wrong.any() else ():
+            if own.any():
+                table.demand({column: column})
+                table.refuse(column, own, cause)
 
     def first_alike(self, *keys: str) -> pl.Series:
         """Return, for each row, the first with the same keys."""
-        return self.frame.with_row_index("_at").select(pl.first("_at").over(self.present(*keys))).to_series()
+        present = self.present(*keys)
+        return self.frame[present].with_row_index("Row").select(pl.first("Row").over(present)).to_series()
 
-    def refuse_repeats(self, *keys: str) -> None:
-        frame, first = self.frame, self.first_alike(*keys)
-        if (again := (first != pl.int_range(frame.height, eager=True)).arg_true()).is_empty():
+    def refuse_repeats(self, *keys: str, may_average: bool = False) -> None:
+        first = self.first_alike(*keys)
+        if (again := (first != pl.int_range(self.frame.height, eager=True)).arg_true()).is_empty():
             return
-        row, earlier = again[0], first[again[0]]
-        differing = [
-            name for name in frame.columns if name[0] != "_" and frame[name][row] != frame[name][earlier]
-        ]
-        fix = (
-            f"They differ in {some(differing)}. If one of these tells them apart, say what it is, such as "
-            '`columns = { condition = "…" }`; or else keep one row.'
-            if differing
-            else "Keep one of them."
-        )
+        row = again[0]
+        problem = f"{self.at(row)}: {self.named(row, *keys)} is already at {self.at(first[row])}."
         count = f" {again.len():,} rows repeat an earlier one." if again.len() > 1 else ""
-        raise InputError(
-            f"{self.at(row)}: {self.named(row, *keys)} is already at {self.at(earlier)}. {fix}{count}"
+        if not (telling := self._telling_apart(self.present(*keys))):
+            raise InputError(f"{problem} Keep one of them.{count}")
+        names = [self.headers[name] for name in telling]
+        problem += (
+            f"{count} They differ in {some(names)}. Say what that is, such as "
+            f"`columns = {{ condition = {quoted(names[0])} }}`, or choose rows with "
+            f'`keep = {{ {telling[0]} = "…" }}`.'
+        )
+        if not may_average:
+            raise InputError(problem)
+        wanted = f"rows repeat, and differ in {some(names)}. List here those whose rows are to be averaged"
+        raise Question(
+            f"{problem} To average them, set `ignore = {quoted(names)}`.", ("ignore",), wanted, names
         )
 
-    def _refuse_summaries(self) -> None:
-        summaries = [
-            name for name in self.frame["person"].unique() if name.casefold().strip(".:") in _SUMMARIES
-        ]
-        if summaries:
-            cause = ", which looks like a summary and would be counted as one more person. Delete the row."
-            self.refuse("person", self.frame["person"].is_in(summaries), cause)
+    def _telling_apart(self, keys: list[str]) -> list[str]:
+        """Return the columns with the fewest values that tell repeated rows apart."""
+        found: list[str] = []
+        others = (name for name in self.extras if name not in keys)
+        for name in sorted(others, key=lambda name: self.frame[name].n_unique()):
+            if not self.determine([*keys, *found], name):
+                found.append(name)
+        return found
 
-    def _refuse_leaks(self, source: ResultFiles) -> None:
-        apart = _KEPT_APART.get(str(source.design), [])
-        if not apart or len(self.present("fold", apart[-1])) < 2:
-            return
-        unit = self.present("dataset", "arm", "condition", "seed", *apart)
-        other = self.frame.select(pl.col("fold").first().over(unit)).to_series()
-        if (split := (other != self.frame["fold"]).arg_true()).len():
-            row = split[0]
-            raise InputError(
-                f"{self.at(row)}: leakage: {self.named(row, *apart)} is in fold {other[row]} and in fold "
-                f"{self.frame['fold'][row]}, so each fold’s model may have been "
-                "trained on the other’s trials. "
-                f"That is not a {source.design} design. Mend the folds, or declare the design that was run."
-            )
-
-
-def _one_file(file: Found, roles: Roles, required: Sequence[str], value: str) -> Table:
-    role_of = {name: role for role, names in IDENTITY.items() for name in names}
-    in_name = {role_of[field]: text for field, text in file.fields.items() if field in role_of}
-    table = read_table(file.path, roles, required)
-    if table.rows.is_empty():
-        raise InputError(f"{table.path}: the table has no rows.")
-    for role in in_name.keys() & table.headers.keys():
-        cause = f", but the file’s name gives one {role} for all its rows. Write * for that field of `files`."
-        table.refuse(role, table.rows[role] != table.rows[role][0], cause)
-    rows = table.rows.with_columns(**{role: pl.lit(text) for role, text in in_name.items()})
-    headers = {**table.headers, **{role: role for role in in_name}}
-    if wide := [role for role in roles if role.startswith(f"{value} of ")]:
-        each = (
-            rows.with_columns(pl.col(role).alias(value), arm=pl.lit(roles[role][0])).drop(wide)
-            for role in wide
-        )
-        rows, headers = pl.concat(each), {**headers, "arm": "arm", value: f"one arm’s {value}"}
-    table = replace(table, rows=rows, headers=headers, lines=pl.concat([table.lines] * (len(wide) or 1)))
-    table.demand({"person": "person"}, HINT + " Or put {{person}} into `files`.")
-    table.require(*(role for role in [*IDENTITY, "trial"] if role in headers and role != "seed"))
-    return table
+    def _by_table(self, column: pl.Series) -> Iterator[tuple[Table, pl.Series]]:
+        start = 0
+        for table in self.tables:
+            yield table, column.slice(start, table.rows.height)
+            start += table.rows.height

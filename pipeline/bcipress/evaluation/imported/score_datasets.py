@@ -3,8 +3,9 @@
 from bcipress.errors import raise_any, suggest
 from bcipress.evaluation.core.names import naturally_sorted
 from bcipress.evaluation.core.outline import Outline
+from bcipress.evaluation.imported.files import HINT
 from bcipress.evaluation.imported.naming import ids_for, slug
-from bcipress.evaluation.imported.rows import HINT, Rows
+from bcipress.evaluation.imported.rows import Rows
 from bcipress.evaluation.imported.settings import ScoredDataset
 
 

@@ -24,6 +24,10 @@ _WITH_COMMA = r"^[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?$"
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
+class TwinHeaders(InputError):
+    """The header may be one of two rows."""
+
+
 def header_key(header: str) -> str:
     """Spell a header one way: `Trial Type` is `trial_type`."""
     return re.sub(r"[\s_]+", "_", header.strip("#\ufeff \t\n")).lower()
@@ -125,27 +129,29 @@ class Table:
         return any(column.str.contains(_WITH_COMMA).any() for column in self.rows.head(1000))
 
 
+def role_places(cells: Sequence[str], roles: Roles) -> dict[str, int]:
+    """Return where each role's best header stands among the cells."""
+    keys = [loose_header(cell) for cell in cells]
+    found = {
+        role: [keys.index(key) for key in map(loose_header, names) if key in keys]
+        for role, names in roles.items()
+    }
+    return {role: places[0] for role, places in found.items() if places}
+
+
 def read_table(path: Path, roles: Roles, required: Sequence[str] = (), sheet: str | None = None) -> Table:
     """Read a table. Its header is the line, and its separator the one, that best yields `roles`."""
-    wanted = {role: [loose_header(header) for header in headers] for role, headers in roles.items()}
-    known = {key for keys in wanted.values() for key in keys}
-
-    def places_in(cells: Sequence[str]) -> dict[str, int]:
-        keys = [loose_header(cell) for cell in cells]
-        if known.isdisjoint(keys):
-            return {}
-        found = {role: [keys.index(key) for key in names if key in keys] for role, names in wanted.items()}
-        return {role: places[0] for role, places in found.items() if places}
+    known = {loose_header(header) for headers in roles.values() for header in headers}
 
     def fit(cells: Sequence[str]) -> tuple[int, ...]:
-        found = places_in(cells)
+        found = {} if known.isdisjoint(map(loose_header, cells)) else role_places(cells, roles)
         words = len(list(filter(_LETTER.search, cells)))
         return all(role in found for role in required), len(found), words
 
     grid = read_grid(path, fit, sheet)
     cells, lines = grid.cells, grid.lines
     header = [cell or "" for cell in cells.row(0)]
-    places = places_in(header)
+    places = role_places(header, roles)
 
     # Files that were joined end to end repeat their header.
     repeated = pl.all_horizontal(pl.nth(at).eq_missing(cell) for at, cell in enumerate(cells.row(0)))
@@ -157,7 +163,9 @@ def read_table(path: Path, roles: Roles, required: Sequence[str] = (), sheet: st
         key = header_key(cell)
         if key and first.setdefault(key, at) != at and not cells[:, first[key]].equals(cells[:, at]):
             twins = some(repr(header[place]) for place in (first[key], at))
-            raise InputError(f"{path}:{lines[0]}: two columns have one name ({twins}). Rename or delete one.")
+            raise TwinHeaders(
+                f"{path}:{lines[0]}: two columns have one name ({twins}). Rename or delete one."
+            )
     for key, at in first.items():
         if at not in places.values():
             places[f"{key}_column" if key in roles else key] = at

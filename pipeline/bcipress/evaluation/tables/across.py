@@ -1,0 +1,103 @@
+"""Tables as papers print them, whose header rows name people, arms or metrics."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from bcipress.errors import InputError
+from bcipress.evaluation.tables.grids import Grid, read_grid
+from bcipress.evaluation.tables.table import Roles, Table, header_key, loose_header, role_places
+
+_NUMBER = r"[-+−]?[0-9]*[.,]?[0-9]+"
+_WITH_SPREAD = (
+    rf"^({_NUMBER}) *(%?)\** *(?:(?:±|\+/?[-−]) *{_NUMBER} *(%?)|\( *±? *{_NUMBER} *%? *\))?[*†‡]*$"
+)
+
+
+def holds_numbers(column: pl.Series) -> bool:
+    """Whether most cells that are filled are numbers, with or without a spread."""
+    cells = column.drop_nulls()
+    is_number = cells.str.contains(_WITH_SPREAD) | cells.cast(pl.Float64, strict=False).is_not_null()
+    return 2 * is_number.sum() > len(cells)
+
+
+def has_spreads(column: pl.Series) -> bool:
+    return (column.str.contains(_WITH_SPREAD) & column.str.contains(r".[±(+]")).any()
+
+
+def without_spreads(table: Table, columns: Collection[str]) -> Table:
+    """Read `57.5 ± 3.1`, `57.5 (3.1)` and `57.5*` as 57.5."""
+    present = pl.col([name for name in columns if name in table.headers])
+    bare = present.str.replace(_WITH_SPREAD, "${1}${2}${3}").str.replace("%%$", "%")
+    return replace(table, rows=table.rows.with_columns(bare))
+
+
+def printed_grid(path: Path, sheet: str | None) -> Grid:
+    """Return the rows from the first that has more than a title."""
+    # Split at commas, a line with semicolons and decimal commas may have more cells than its header.
+    grid = read_grid(path, lambda cells: (not re.search("[;\t|]", "".join(cells)), len(cells)), sheet)
+    filled = [any(row[1:]) for row in grid.cells.rows()]
+    start = filled.index(True) if any(filled) else len(filled)
+    return replace(grid, cells=grid.cells[start:], lines=grid.lines[start:])
+
+
+def read_across(
+    path: Path, levels: Sequence[str], roles: Roles, others: Collection[str], sheet: str | None = None
+) -> Table:
+    """Return a row for each number, under `score`. Each header row gives it one of the columns `levels`.
+
+    Columns that have a role, are among the headers `others`, or hold text, describe their row.
+    """
+    grid = printed_grid(path, sheet)
+    rows, where = grid.cells.rows(), f"{path}[{sheet}]" if sheet else path
+    # pandas writes the name of the first column on a line of its own, below the header rows.
+    starts = (
+        at for at in range(len(levels), len(rows)) if re.search("[0-9]", "".join(filter(None, rows[at])))
+    )
+    if (start := next(starts, None)) is None:
+        raise InputError(f"{where}: no row of numbers follows the header.")
+    is_row = [at >= start and any(row) and row not in rows[:start] for at, row in enumerate(rows)]
+    body, lines = grid.cells.filter(is_row), grid.lines.filter(is_row)
+    stacked = [[cell for cell in column if cell] for column in zip(*rows[:start], strict=True)]
+    header = [cells[-1] if cells else "" for cells in stacked]
+
+    places = role_places(header, {role: names for role, names in roles.items() if role not in levels})
+    down = "arm" if "person" in levels else "person"
+    named = set(map(loose_header, others))
+    values: list[int] = []
+    for at, column in enumerate(body):
+        is_other = not named.isdisjoint(map(loose_header, stacked[at]))
+        if at in places.values() or (column.is_null().all() and not header[at]):
+            continue
+        is_label = not holds_numbers(column) or (at == 0 and (down == "person" or not header[0]))
+        if is_label and not is_other and down not in {*places, *levels} and not values:
+            if down == "person" or not holds_numbers(column):
+                places[down] = at
+        elif not (is_label or is_other):
+            values.append(at)
+        elif key := header_key(header[at]):
+            places[f"{key}_column" if key in {*roles, *levels, "score", *places} else key] = at
+    if not values:
+        raise InputError(f"{where}:{grid.lines[0]}: no column holds scores.")
+
+    labels = pl.DataFrame([body[:, at].alias(name) for name, at in places.items()])
+    parts = []
+    for at in values:
+        names = {}
+        for depth, level in enumerate(levels):
+            # A merged cell has its text in its first column.
+            reach = [at] if level == levels[-1] else range(at, values[0] - 1, -1)
+            name = next(filter(None, (rows[depth][each] for each in reach)), None)
+            if name is None or (level in ("arm", "metric") and re.fullmatch(_WITH_SPREAD, name)):
+                raise InputError(
+                    f"{where}:{grid.lines[depth]}: this row should name the {level} of column {at + 1}, and "
+                    f"it holds {name or 'nothing'}. `across` lists what each header row holds, from the top."
+                )
+            names[level] = pl.lit(name)
+        parts.append(labels.hstack([body[:, at].alias("score")]).with_columns(**names))
+    headers = {name: header[at] or name for name, at in places.items()} | {each: each for each in levels}
+    long = pl.concat(parts), pl.concat([lines] * len(parts))
+    return Table(path, *long, headers | {"score": "a score"}, grid.lines[0], grid.separator, sheet)
