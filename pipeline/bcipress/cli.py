@@ -102,6 +102,7 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument("--data", type=Path, metavar="DIR", help="where its files are (default: beside it)")
     evaluate.set_defaults(root=None)
     evaluate.add_argument("--replace", action="store_true", help="overwrite a release whose figures differ")
+    evaluate.add_argument("--only", metavar="ID", help="try one of its [[protocols]], and write no release")
     where = evaluate.add_mutually_exclusive_group()
     where.add_argument("--jobs", type=int, metavar="N", help="worker processes; -1 is one a core")
     where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run the tasks on")
@@ -173,7 +174,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     arguments.root, warning = site_folder(arguments.root)
     if warning:
         print(f"warning: {warning}", file=sys.stderr)
-    options = {name: getattr(arguments, name) for name in ("root", "jobs", "scheduler", "replace")}
+    options = {name: getattr(arguments, name) for name in ("root", "jobs", "scheduler", "replace", "only")}
     print_evaluation(evaluate(arguments.study, arguments.data, progress=show_progress, **options))
 
 
