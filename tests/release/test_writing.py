@@ -71,3 +71,18 @@ def test_an_invalid_release_is_never_written(path):
     with pytest.raises(bcipress.InputError, match="no dataset"):
         write_release(bcipress.load_release(path).model_copy(update={"datasets": {}}), path)
     assert [file.read_bytes() for file in path.parent.iterdir()] == [before]
+
+
+def test_the_refusal_says_in_words_what_changed(path, tmp_path):
+    was = bcipress.load_release(path).results["small"].arms[0].balanced_accuracy.mean
+    with pytest.raises(bcipress.InputError) as caught:
+        bcipress.evaluate(simulation(effect=0.1), root=tmp_path)
+    assert f"small/bands balanced_accuracy mean was {was:g} and is now 0." in str(caught.value)
+    assert "('" not in str(caught.value)
+    assert "default interval" not in str(caught.value)
+
+
+def test_the_refusal_names_a_changed_default_interval(tmp_path):
+    bcipress.evaluate(simulation(scoring={"interval": "t"}), root=tmp_path)
+    with pytest.raises(bcipress.InputError, match='default interval is now "corrected"'):
+        bcipress.evaluate(simulation(), root=tmp_path)

@@ -39,6 +39,9 @@ def stored(root):
         ("1", "--weights=/home/me/w.pt, then", "/home/me/w.pt"),
         ("1", r"in C:\Users\me\w.pt.", r"C:\Users\me\w.pt"),
         ("1", r"in \\server\share\w", r"\\server\share\w"),
+        ("1", "/scratch", "/scratch"),
+        ("1", "/My Data/w.pt", "/My Data/w.pt"),
+        ("1", "in /datasets/eeg/w.pt", "/datasets/eeg/w.pt"),
         ("1", "(~/w.pt)", "~/w.pt"),
         ("1", 'file = "../w.pt"', "../w.pt"),
         ("1", "sqlite:////home/me/db", "////home/me/db"),
@@ -63,6 +66,7 @@ def test_what_is_found(person, text, found):
         ([*"abcdefg", "max"], "gives a person a score; max_iter = 1; b and c"),
         (["a012", "1234567"], "0a012f" * 8 + " 0.1234567"),
         (["1"], "left/right, bits/min, 1 / 2, /a/ and /iy/, and/or, /results/small/, ~5 µV, */eeg/x.edf"),
+        (["1"], "/tiy/"),
         (["1"], "#!/usr/bin/env python; S{person}/run/{run}.edf; https://example.org/a/b"),
     ],
 )
@@ -115,6 +119,7 @@ def test_a_path_or_id_in_params_and_tuned_values(tmp_path, value):
     assert "secret" not in stored(tmp_path)
     assert sum(each.folds for each in tuned) == 5
     assert "plain" in stored(tmp_path)
+    assert bcipress.audit(tmp_path / "study.toml", root=tmp_path).results["small"].audit
 
 
 @pytest.mark.parametrize(

@@ -125,6 +125,21 @@ def test_a_task_that_kills_every_dask_worker(tmp_path, need):
 
 
 @pytest.mark.slow
+def test_a_scheduler_that_goes_away(tmp_path, need):
+    options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp"}
+    with (
+        need("dask").config.set({"distributed.comm.timeouts.connect": "2s"}),
+        need("distributed").LocalCluster(**options, **CLUSTER) as cluster,
+    ):
+        executor = Executor(Cache(tmp_path), scheduler=cluster.scheduler_address)
+        finished = iter(executor.run(((number, int) for number in range(20)), 20, "Fitting"))
+        next(finished)
+        cluster.close()
+        with pytest.raises(bcipress.InputError, match="the connection was lost"):
+            list(finished)
+
+
+@pytest.mark.slow
 def test_a_dask_worker_with_threads_runs_one_unsafe_model_at_a_time(tmp_path, need):
     drawn = "answer = [time.sleep(0.005) or np.random.randint(2) for _ in X]"
     save(tmp_path, {"mine.py": model(drawn, "import time")})

@@ -82,13 +82,14 @@ def _partners_by_size(new: KnownCohort, others: list[KnownCohort]) -> list[Known
 
 def _stop(study: Study, new: KnownCohort, partners: list[KnownCohort], doubt: str) -> str:
     named = series(f"{each.result.id!r} ({each.result.cohort.people})" for each in partners)
+    cohort = new.result.cohort
     cause = (
         f"and that of {named} differ by one person"
         if len(partners) == 1
         else f"and those of {named} differ by one person once they are added or subtracted"
     )
     return (
-        f"{study.at()}: the cohort of {new.result.id!r} ({new.result.cohort.people} {study.people}) {cause}, "
+        f"{study.at()}: the cohort of {new.result.id!r} ({cohort.people} {cohort.unit}) {cause}, "
         f"so the means together give that person's score away.{doubt} Change who is included. Or, if that "
         "person agrees or the other release was never published, add this at the top of the study: "
         f'{ACKNOWLEDGE} = ["{partners[0].release.release_id}"]'

@@ -26,14 +26,18 @@ class KnownCohort:
 
     @property
     def settings(self) -> dict[str, Any]:
-        study = self.release.provenance.study or {}
-        ids = {f"{self.release.release_id}-{each.get('id')}": each for each in study.get("protocols", [])}
-        return {**study, **ids.get(self.result.id, {})}
+        return {**(self.release.provenance.study or {}), **protocols_of(self.release).get(self.result.id, {})}
 
     @property
     def population(self) -> tuple[str, object]:
         """Within it, an id means one person. Each seed of a simulation makes new people."""
         return self.result.dataset, self.settings.get("simulation", {}).get("seed")
+
+
+def protocols_of(release: Release) -> dict[str, dict[str, Any]]:
+    """Return each protocol's published settings, by the id of its result."""
+    listed = (release.provenance.study or {}).get("protocols", [])
+    return {f"{release.release_id}-{each.get('id')}": each for each in listed}
 
 
 def site_cohorts(releases: Iterable[Release], root: Path) -> list[KnownCohort]:

@@ -10,7 +10,9 @@ _ADDRESS_OR_HASH = re.compile(r"https?://\S+|\b10\.\d{4,}/\S+|\b[0-9a-f]{32,}\b"
 _PATH = re.compile(
     r"""(?:^|(?<=[\s"'“‘`=(\[,:]))
     (?: ~\w*[/\\] | \.\.[/\\] | [A-Za-z]:[/\\](?=[\w\\]) | \\{2,}[\w.-]+\\ | file:/ | /{3,}
-      | /(?!(?:results|topics|datasets|releases|methods)/)[\w.-]+(?:/(?=[\w.])|\.[a-z]) )
+      # Not a page of the site, and not a sound of speech such as /iy/.
+      | /(?!(?:results|topics|datasets)/[\w-]+/(?![\w.]))[\w.-]+(?:/(?=[\w.])|\.[a-z])
+      | ^/\w[\w .-]{2,}(?:$|/\w|(?<=[\w.-]{5})/$) )
     [^\s"'”’`,;)\]]*(?<!\.)""",
     re.VERBOSE,
 )
@@ -30,13 +32,16 @@ class Found(NamedTuple):
 
 
 class Identifiers:
-    def __init__(self, people: Iterable[str], unit: str = "person") -> None:
+    def __init__(self, people: Iterable[str], units: Iterable[str] = ()) -> None:
         ids = set(people)
+        words = "|".join(
+            map(re.escape, ["subject", "subj", "sub", "participant", "person", "patient", *units])
+        )
         self._keys = set(map(person_key, ids))
         alone = filter(None, map(_pattern_of, sorted(ids, key=lambda name: (-len(name), name))))
         self._alone = re.compile("|".join(alone) or "(?!)")
         self._named = re.compile(
-            rf"(?i)(?<![^\W_])(?<!\w-)(?:subject|subj|sub|participant|person|patient|{re.escape(unit)})s?"
+            rf"(?i)(?<![^\W_])(?<!\w-)(?:{words})s?"
             rf"(?: ?[_#-]|[ ]|(?=\d))(?!(?-i:a)\b)(\d+|[^\W_]+\b){_COUNTED}"
         )
 

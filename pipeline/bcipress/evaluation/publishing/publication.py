@@ -10,7 +10,7 @@ from tempfile import mkdtemp
 from bcipress.errors import InputError, collected, located, raise_any
 from bcipress.evaluation.publishing.assembly import Measured, publishable
 from bcipress.evaluation.publishing.cohort_privacy import isolation_problems
-from bcipress.evaluation.publishing.cohorts import identified, remember, site_cohorts
+from bcipress.evaluation.publishing.cohorts import identified, protocols_of, remember, site_cohorts
 from bcipress.evaluation.publishing.corrections import with_chain
 from bcipress.evaluation.publishing.sharing import study_files, with_bundle
 from bcipress.evaluation.publishing.withholding import identifiers_of, leaks, withhold
@@ -47,7 +47,7 @@ def publish(
     identifiers, known = identifiers_of(study, measured), site_cohorts(site.values(), root)
     cohorts = identified(public, {each.description.id: each.scores.people for each in measured}, known, root)
     public = public.model_copy(update={"results": {each.result.id: each.result for each in cohorts}})
-    problems = [*_taken_ids(study, public, runs, site, path), *isolation_problems(study, cohorts, known)]
+    problems = [*_taken_ids(study, public, site, path), *isolation_problems(study, cohorts, known)]
     problems += leaks(public, study, identifiers)
     with collected(problems), located(study.at("supersedes")):
         public = with_chain(public, list(site.values()))
@@ -59,7 +59,8 @@ def publish(
     remember(cohorts, root)
     change = save_release(public, root, replace=replace)
     if change is Change.REPLACED:
-        _set_aside(before, path, [*(kept.folder for kept in runs)], _study_copy(job))
+        old_runs = [PrivateRun.of(root, name).folder for name in _ids(site.get(path, public))]
+        _set_aside(before, path, old_runs, _study_copy(job))
     folder = _keep(runs)
     for name, content in study_files(study).items():
         write_atomically(_study_copy(job) / name, content)
@@ -78,17 +79,19 @@ def _site_releases(root: Path) -> dict[Path, Release]:
     return site
 
 
+def _ids(release: Release) -> set[str]:
+    """Each may be an address and a private folder."""
+    return {release.release_id, *release.results, *protocols_of(release)}
+
+
 def _names(release: Release) -> set[str]:
-    """Each is an address and a private folder, and some disks ignore case."""
-    return {name.casefold() for name in (release.release_id, *release.results)}
+    """Some disks ignore case."""
+    return set(map(str.casefold, _ids(release)))
 
 
-def _taken_ids(
-    study: Study, release: Release, runs: dict[PrivateRun, PrivateRun], site: dict[Path, Release], own: Path
-) -> Iterator[str]:
-    names = _names(release) | {kept.folder.name.casefold() for kept in runs}
+def _taken_ids(study: Study, release: Release, site: dict[Path, Release], own: Path) -> Iterator[str]:
     for path, other in site.items():
-        if path != own and (taken := names & _names(other)):
+        if path != own and (taken := _names(release) & _names(other)):
             yield f"{study.at('id')}: {path} already uses the id {min(taken)!r}."
 
 
@@ -99,12 +102,12 @@ def _apart_from(
     used = {path.stem.casefold() for path in release_files(root)}.union(*map(_names, site.values()))
     if not used & {kept.folder.name.casefold() for kept in runs}:
         return runs
-    (folder := private_folder(root) / "unpublished").mkdir(exist_ok=True)
-    return {PrivateRun(folder / kept.folder.name): run for kept, run in runs.items()}
+    return {PrivateRun.of(root, kept.folder.name, "unpublished"): run for kept, run in runs.items()}
 
 
 def _keep(runs: dict[PrivateRun, PrivateRun]) -> Path:
     for kept, run in runs.items():
+        kept.folder.parent.mkdir(exist_ok=True)
         kept.take_over(run)
     first, *others = runs
     return first.folder.parent if others else first.folder

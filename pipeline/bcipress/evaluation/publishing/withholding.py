@@ -34,7 +34,7 @@ def identifiers_of(study: Study, measured: list[Measured]) -> Identifiers:
     people = set(people_named(study))
     for each in measured:
         people |= {*each.scores.people, *each.description.people_seen}
-    return Identifiers(people, study.unit)
+    return Identifiers(people, {each.study.unit for each in measured})
 
 
 def people_named(value: object) -> Iterator[str]:
@@ -42,7 +42,7 @@ def people_named(value: object) -> Iterator[str]:
     if isinstance(value, dict | BaseModel):
         for key, inner in value.items() if isinstance(value, dict) else value:
             if key == ("person" if isinstance(value, dict) else "people") and isinstance(inner, list):
-                yield from map(str, inner)
+                yield from (str(each) for each in inner if isinstance(each, str | int))
             else:
                 yield from people_named(inner)
     elif isinstance(value, list):
@@ -57,7 +57,7 @@ def withhold(release: Release, study: Study, measured: list[Measured]) -> Releas
     identifiers, document = identifiers_of(study, measured), release.model_dump(mode="json")
     for each in measured:
         if (result := document["results"].get(each.description.id)) and each.truth:
-            _withhold_classes(result, each.truth, identifiers, study.people)
+            _withhold_classes(result, each.truth, identifiers, each.study.people)
     # Only the whole value shows where a path with spaces ends.
     values = filter(identifiers.find, texts_in(study.model_dump()))
     quoted = {form for text in values for form in (text, json.dumps(text, ensure_ascii=False)[1:-1])}

@@ -14,7 +14,10 @@ def on_cluster(tasks: Iterator[Task[K, T]], address: str, threads: bool) -> Iter
     from distributed.comm import CommClosedError
 
     def room() -> int:
-        workers = client.nthreads()
+        try:
+            workers = client.nthreads()
+        except OSError as error:
+            raise CommClosedError from error
         return 2 * (sum(workers.values()) if threads else len(workers)) + 1
 
     try:

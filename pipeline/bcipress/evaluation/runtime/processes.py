@@ -15,7 +15,7 @@ from joblib import cpu_count
 from bcipress.errors import InputError
 from bcipress.evaluation.runtime.tasks import K, T, Task, do, fed
 
-START_SECONDS, TORCH_START_SECONDS = 2.0, 6.0
+START_SECONDS, TORCH_START_SECONDS = 1.5, 6.0
 """About how long a worker takes to import the libraries, and PyTorch besides."""
 SENT_BYTES_A_SECOND = 200e6
 COPIES = 6
