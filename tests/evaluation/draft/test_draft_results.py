@@ -187,3 +187,11 @@ def test_moabb_s_own_columns_answer_the_design_and_the_metric(saved):
     )
     assert (within["design"], within["metric"], "people" in within) == ("within-session", "auroc", False)
     assert across["people"].startswith("TODO")
+
+
+def test_columns_of_predicted_classes_are_arms(saved, run):
+    tables = {"csp": predictions(1), "net": predictions(2)}
+    wide = predictions()[["subject", "trial", "y_true"]].assign(
+        **{name: own.y_pred for name, own in tables.items()}
+    )
+    assert means(run(saved(wide))[0]) == {name: over_people(own) for name, own in tables.items()}

@@ -1,5 +1,8 @@
 """Every column, field and label of a file is accounted for."""
 
+import re
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,7 +33,7 @@ def test_a_column_that_divides_the_rows_stops_the_run_until_rows_are_chosen(
     for layout in (table, table.drop(columns="trial")):
         message = refusal(from_predictions, layout)
         assert "p.csv" in message
-        assert f"keep = {{ {column.lower()} = " in message
+        assert list(tomllib.loads(re.search("`(keep = .*?)`", message)[1])["keep"]) == [column.lower()]
         result = from_predictions(layout, keep={column: held_out})
         assert result.arms[0].balanced_accuracy.mean == over_people(predictions())
     assert f"Only rows whose {column} is {held_out} were used." in said(result)
@@ -67,6 +70,8 @@ def test_harmless_extras_and_odd_names_change_nothing(from_predictions):
         code=table.trial % 2,
         file=table.subject + ".edf",
         _private=1,
+        smoothed=predictions(1).y_pred,
+        **{"*": 1, "^a.*$": 2},
     )
     for layout in (
         table.assign(rating=rng.integers(1, 8, len(table))),

@@ -205,3 +205,20 @@ def test_an_arm_is_a_method_under_its_own_name(from_scores, evaluate):
     }
     assert {"csp-lda", "eegnet", "xdawn"} < set(methods)
     assert from_scores("subject,score\n1,0.5\n2,0.7\n").arms[0].methods == []
+
+
+@pytest.mark.parametrize("cells", [("0.6", "–"), ("n/a", "n/a"), ("failed", "failed"), ("", "")])
+def test_a_person_whose_column_lacks_scores_does_not_vanish(from_scores, refusal, cells):
+    text = "Method,S1,S2,S3\nx,0.5,{},0.9\ny,0.4,{},0.8\n".format(*cells)
+    assert "a cell is" in refusal(from_scores, text, across="person")
+    result = from_scores(text, across="person", drop={"person": "S2"})
+    assert (means(result), result.cohort.exclusions) == ({"x": 0.7, "y": 0.6}, {"people not selected": 1})
+
+
+def test_the_rows_under_people_may_be_metrics_one_decoder_or_a_mean_of_arms(from_scores):
+    for text in ("S1,S2,S3\n0.5,0.6,1\n", "Measure,S1,S2,S3\nAccuracy,0.5,0.6,1\nKappa,0,0.2,1\n"):
+        assert means(from_scores(text, across="person")) == {"decoder": 0.7}
+    table = TABLE.assign(Average=TABLE.mean(axis=1).round(2))
+    assert means(from_scores(table.T.to_csv(), across="person", percent=True)) == means_of(TABLE)
+    baseline = TABLE.assign(Mean=50.0)
+    assert means(from_scores(baseline.T.to_csv(), across="person", percent=True)) == means_of(baseline)

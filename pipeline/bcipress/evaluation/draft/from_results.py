@@ -137,7 +137,8 @@ def _scores(rehearsal: Rehearsal, study_id: str, data_id: str) -> Iterator[str]:
     file, metrics, results, is_large = rehearsal.answering(rehearse)
     rows, from_moabb = file.rows, is_from_moabb(file.rows)
     seen = {person for about in results for person in about.people_seen}
-    rows = rows.where(rows.frame["person"].is_in(list(seen)))
+    arms = {file.naming.names(arm)[0] for about in results for arm in about.arms}
+    rows = rows.where(rows.frame["person"].is_in(list(seen)) & rows.frame["arm"].is_in(list(arms)))
     yield comment(
         f"{counted(rows.frame.height, 'score')}{' in MOABB’s layout' * from_moabb}, of {_cohort(rows)}."
     )

@@ -18,6 +18,7 @@ from bcipress.evaluation.imported.words import (
     is_of_test,
     is_of_validation,
     metric_in,
+    plain_metric,
     qualifiers,
     words_of,
 )
@@ -92,7 +93,9 @@ def _of_sheet(path: Path, sheet: str | None, fields: Collection[str]) -> Proposa
             proposal.name(arm=headers[name])
     if not per_trial and not _find_scores(proposal, table, "arm" in fields) and not missing:
         proposal.kind = "predictions"
-    if proposal.kind == "predictions" and not target_columns(table):
+    if "truth" in headers and "predicted" not in headers and (wide := _prediction_like(table)):
+        proposal.keys["arm_columns"] = wide
+    elif proposal.kind == "predictions" and not target_columns(table):
         missing += [role for role in ("truth", "predicted") if role not in headers]
     if missing:
         proposal.name(**{role: todo("its column") for role in missing})
@@ -100,9 +103,21 @@ def _of_sheet(path: Path, sheet: str | None, fields: Collection[str]) -> Proposa
     return proposal
 
 
+def _prediction_like(table: Table) -> list[str]:
+    """Return the headers of unknown columns that hold the classes' names. A 0 or a 1 could be anything."""
+    classes = set(table.rows["truth"].unique())
+    return [
+        header
+        for column, header in table.headers.items()
+        if column not in _ROLES
+        and set(values := table.rows[column].unique()) <= classes
+        and not (holds_numbers(values) or table.rows[column].equals(table.rows["truth"]))
+    ]
+
+
 def _level(names: Sequence[str]) -> str | None:
     """Return what some headers are, if their words or their numbering say so."""
-    if all(metric_in(name) and not qualifiers(name) for name in names):
+    if all(map(plain_metric, names)):
         return "metric"
     stems = Counter(
         found[1] for name in names if (found := re.fullmatch(r"(\D*?)[\W_]*\d+", name.casefold()))
@@ -120,7 +135,9 @@ def _printed(path: Path, sheet: str | None, fields: Collection[str]) -> Proposal
     rows = cells.rows()
     filled = [column for column in cells[:, 1:] if column.drop_nulls().len()] if rows else []
     numeric = [
-        at for at, column in enumerate(cells) if at and holds_numbers(column[2:] if rows[2:] else column[1:])
+        at
+        for at, column in enumerate(cells)
+        if at and (holds_numbers(column[1:]) or holds_numbers(column[2:]))
     ]
     if len(rows) < 2 or 2 * len(numeric) <= len(filled):
         return None

@@ -9,7 +9,7 @@ from bcipress.errors import InputError, some
 from bcipress.evaluation.core.names import naturally_sorted
 from bcipress.evaluation.imported.questions import Question
 from bcipress.evaluation.imported.rivals import open_extras
-from bcipress.evaluation.imported.rows import ENTRY, PARTS, Rows, quoted
+from bcipress.evaluation.imported.rows import ENTRY, PARTS, Rows, keep_line, quoted
 from bcipress.evaluation.imported.settings import ResultFiles
 from bcipress.evaluation.imported.words import is_of_test, means_training, words_of
 from bcipress.evaluation.tables.across import holds_numbers
@@ -45,7 +45,7 @@ def refuse_training_rows(rows: Rows, source: ResultFiles) -> None:
             problem = (
                 f"{rows.at(rows.frame[name].index_of((training or values)[0]) or 0)}: {header} holds "
                 f"{some(values)}, so rows that a model was trained on would be scored. Choose the held-out "
-                f"rows with `keep = {{ {name} = {quoted(likely or '…')} }}`. If every row was held out, set "
+                f"rows with {keep_line(name, likely or '…')}. If every row was held out, set "
                 f"`ignore = [{quoted(header)}]`."
             )
             if not values[1:]:
@@ -73,8 +73,7 @@ def refuse_dividing(rows: Rows, source: ResultFiles, used: Collection[str], of_c
         name
         for name in unknown
         if _divides(rows, name, name in fields)
-        # A class's name, or whether the prediction was right, says nothing new.
-        and not (of_classes and name not in fields and rows.determine(["truth", "predicted"], name))
+        and not (of_classes and name not in fields and _is_about_classes(rows, name))
     ]
     if dividing:
         names = [rows.headers[name] for name in dividing]
@@ -82,13 +81,20 @@ def refuse_dividing(rows: Rows, source: ResultFiles, used: Collection[str], of_c
             f"{rows.name}: rows that differ in {some(names)} would be pooled, and {names[0]} holds "
             f"{some(_values(rows, dividing[0]))}. Say what it is, such as "
             f"`columns = {{ arm = {quoted(names[0])} }}`, or choose rows with "
-            f'`keep = {{ {dividing[0]} = "…" }}`. If all are held-out trials of one decoder, set '
+            f"{keep_line(dividing[0])}. If all are held-out trials of one decoder, set "
             f"`ignore = {quoted([*source.ignore, *names])}`.",
             ("ignore",),
-            f"those of {some(names, _FEW)} whose rows are all held-out trials of one decoder. Name any other "
-            "in `columns` or `keep`",
+            f"rows differ in {some(names, _FEW)}. List the columns whose rows are all held-out trials of "
+            "one decoder, and name any other in `columns` or `keep`",
             names,
         )
+
+
+def _is_about_classes(rows: Rows, name: str) -> bool:
+    """Such as a class's name, whether the prediction was right, or a prediction that is not used."""
+    values = rows.frame[name].unique()
+    are_classes = values.is_in(rows.frame["truth"].unique().implode()).all() and not holds_numbers(values)
+    return are_classes or rows.determine(["truth", "predicted"], name)
 
 
 def _divides(rows: Rows, name: str, is_field: bool) -> bool:

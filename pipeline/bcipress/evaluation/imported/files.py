@@ -12,6 +12,7 @@ from bcipress.errors import InputError, some
 from bcipress.evaluation.imported.questions import Question
 from bcipress.evaluation.imported.rows import Rows, quoted
 from bcipress.evaluation.imported.settings import ResultFiles
+from bcipress.evaluation.imported.words import plain_metric
 from bcipress.evaluation.tables.across import read_across
 from bcipress.evaluation.tables.grids import is_workbook, sheets_of
 from bcipress.evaluation.tables.patterns import find_files
@@ -118,6 +119,7 @@ class Layout:
                 *source.drop.keys() - source.levels,
             ]
             table = read_across(path, source.levels, labels, others, sheet)
+            table = _with_metrics_down(table)
         else:
             required = [role for role in (*named, *wide) if role not in field_of]
             try:
@@ -147,7 +149,17 @@ class Layout:
             table.rows.with_columns(pl.col(role).alias(self.value), arm=pl.lit(arm)).drop(*wide)
             for role, [arm] in wide.items()
         )
-        headers = {**table.headers, "arm": "arm", self.value: f"one arm’s {self.value}"}
+        headers = {**table.headers, "arm": "arm", self.value: "a cell"}
         return replace(
             table, rows=pl.concat(each), lines=pl.concat([table.lines] * len(wide)), headers=headers
         )
+
+
+def _with_metrics_down(table: Table) -> Table:
+    """One decoder's table may have a row for each metric, where others have a row for each arm."""
+    if "metric" in table.headers or "arm" not in table.headers:
+        return table
+    if not all(plain_metric(name or "") for name in table.rows["arm"].unique()):
+        return table
+    headers = {"metric" if role == "arm" else role: header for role, header in table.headers.items()}
+    return replace(table, rows=table.rows.rename({"arm": "metric"}), headers=headers)

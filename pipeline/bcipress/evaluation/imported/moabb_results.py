@@ -2,17 +2,23 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Self, get_args
+from typing import Self
 
 import polars as pl
 
 from bcipress.errors import InputError, some
 from bcipress.evaluation.core.names import naturally_sorted
 from bcipress.evaluation.core.outline import NamedCondition, Outline
+from bcipress.evaluation.imported.moabb_calibration import (
+    MODES,
+    Calibration,
+    calibration_of_each,
+    share_scored,
+)
 from bcipress.evaluation.imported.questions import Question
 from bcipress.evaluation.imported.rows import ENTRY, Rows
 from bcipress.evaluation.imported.selection import one_study_each
-from bcipress.evaluation.imported.settings import CrossSubjectMode, OwnDesign, ScoreFiles
+from bcipress.evaluation.imported.settings import OwnDesign, ScoreFiles
 from bcipress.evaluation.tables.table import loose_header
 from bcipress.prose import series
 from bcipress.release.model import Design, DesignKind, Note
@@ -23,7 +29,6 @@ _EVALUATIONS = {
     "crosssession": "cross-session",
     "crosssubject": "cross-person",
 }
-_MODES = get_args(CrossSubjectMode)
 _POOLING = "With `n_splits`, MOABB scores each fold’s people together, in one row"
 
 
@@ -75,38 +80,6 @@ def with_design(study: Outline, source: ScoreFiles, rows: Rows) -> ScoreFiles:
     return source.model_copy(update={"design": source.design or found})
 
 
-@dataclass(frozen=True, order=True)
-class Calibration:
-    """How much of a held-out person's data a pipeline could adapt to."""
-
-    labelled: bool
-    percent: float
-
-    @classmethod
-    def of_mode(cls, mode: str) -> Self:
-        share = re.search("([0-9]+)p$", mode)
-        return cls("_labeled" in mode, float(share[1]) if share else 100.0 * mode.endswith("_full"))
-
-    @property
-    def kind(self) -> str:
-        return "labelled" if self.labelled else "unlabelled"
-
-    def condition(self) -> NamedCondition:
-        if not self.percent:
-            return NamedCondition(id="no-calibration", label="No calibration", value=0)
-        name = f"{self.kind}-{self.percent:g}".replace(".", "-")
-        label = f"{self.percent:g}% {self.kind}"
-        return NamedCondition(id=name, label=label, group=self.kind.capitalize(), value=self.percent)
-
-    def sentence(self, person: str) -> str:
-        if self.percent == 100:
-            return f"It could adapt to the unlabelled trials that it was tested on, {person} by {person}."
-        return (
-            f"It could adapt to the first {self.percent:g}% of each held-out {person}’s sessions, "
-            f"{'with' if self.labelled else 'without'} their labels. Those trials were not scored."
-        )
-
-
 @dataclass(frozen=True)
 class MoabbRun:
     """All is empty for a file that MOABB did not write."""
@@ -135,7 +108,7 @@ class MoabbRun:
             names = naturally_sorted(rows.frame["paradigm"].drop_nulls().unique())
             raise one_study_each(rows, "paradigm", names, "which are different tasks in one dataset")
 
-        modes, unit, conditions = _calibration(rows, source) if is_cross_person else [], None, {}
+        modes, unit, conditions = calibration_of_each(rows, source) if is_cross_person else [], None, {}
         if not rows.present("condition") and len(set(modes)) > 1:
             made = {mode: mode.condition() for mode in sorted(set(modes))}
             rows = rows.with_columns(pl.Series("condition", [made[mode].id for mode in modes]))
@@ -178,13 +151,13 @@ class MoabbRun:
                 f"{rows.name}: the study declares {declared} people, and the file has {held}. {_POOLING}. "
                 "If it did, run it again without."
             )
-        if not self.calibration and (share := _share_scored(rows)) < 0.95:
+        if not self.calibration and (share := share_scored(rows)) < 0.95:
             raise Question(
                 f"{rows.name}: about {share:.0%} of each person’s trials were scored, so the rest may have "
-                f'been used for calibration. Name MOABB’s mode, such as `cs_mode = "{_MODES[-2]}"`, or set '
+                f'been used for calibration. Name MOABB’s mode, such as `cs_mode = "{MODES[-2]}"`, or set '
                 '`cs_mode = "train"` if there was none.',
                 ("cs_mode",),
-                f"MOABB’s mode, since only {share:.0%} of the trials were scored: one of {some(_MODES, 7)}",
+                f"MOABB’s mode, since only {share:.0%} of the trials were scored: one of {some(MODES, 7)}",
                 "train",
             )
 
@@ -217,49 +190,3 @@ def moabb_notes(rows: Rows) -> list[Note]:
         if said and is_from_moabb(rows)
         else []
     )
-
-
-def _calibration(rows: Rows, source: ScoreFiles) -> list[Calibration]:
-    """Return each row's, or nothing where neither the file nor the study says."""
-    modes = []
-    if column := next(iter(rows.called("cs_mode")), None):
-        names = rows.frame[column].str.to_lowercase().str.strip_prefix("crosssubjectmode.")
-        rows.refuse(
-            column, ~names.is_in(_MODES).fill_null(False), f", which is not one of {some(_MODES, 7)}."
-        )
-        modes = list(map(Calibration.of_mode, names))
-    elif column := next(iter(rows.called("calibration_size")), None):
-        shares = rows.numbers(column).fill_null(0)
-        rows.refuse(
-            column, ~shares.is_between(0, 1), ", and it should be a share of the trials, from 0 to 1."
-        )
-        flags = rows.called("calibration_labeled")
-        if flags:
-            labelled = rows.frame[flags[0]].str.contains(r"(?i)^(1|1[.,]0+|true)$").fill_null(False)
-            modes = [
-                Calibration(flag and share > 0, round(100 * share, 3))
-                for flag, share in zip(labelled, shares, strict=True)
-            ]
-        elif not source.cs_mode:
-            cause = ", but no column calibration_labeled says if labels were used. Add it or set `cs_mode`."
-            rows.refuse(column, shares > 0, cause)
-    if not source.cs_mode:
-        return modes
-    declared = Calibration.of_mode(source.cs_mode)
-    if set(modes) - {declared}:
-        raise InputError(
-            f"{rows.name}: its own columns give another calibration than cs_mode. Remove that key."
-        )
-    return [declared] * rows.frame.height
-
-
-def _share_scored(rows: Rows) -> float:
-    """A person's model is trained on all trials of the others, so each of those should be scored too."""
-    if not rows.present("samples_test") or rows.present("data_size", "permutation"):
-        return 1
-    counts = rows.with_columns(rows.numbers("samples"), rows.numbers("samples_test")).frame
-    people = counts.group_by("person", *(entry := rows.present(*ENTRY))).agg(
-        pl.max("samples"), pl.sum("samples_test")
-    )
-    others = pl.sum("samples_test").over(entry or pl.lit(0)) - pl.col("samples_test")
-    return float(people.select((others / pl.col("samples")).filter(others > 0).max()).item() or 1)

@@ -115,7 +115,8 @@ def _labels(rows: Rows, source: PredictionFiles, reads: Collection[str]) -> Valu
     if not columns and len(classes) == 2 and rows.present("score"):
         columns = {classes[1]: "score"}
     truth, guessed = (numbered(column, classes) for column in rows.frame["truth", "predicted"])
-    used = ["truth", "predicted", *like_score_columns(extras if columns else ())]
+    by_class = [name for name in like_score_columns(extras) if name.endswith(tuple(map(header_key, classes)))]
+    used = ["truth", "predicted", *columns.values(), *by_class]
     values = Values(truth, guessed, used, classes=tuple(classes))
     needed = not {"scores", "probabilities"}.isdisjoint(reads)
     if not columns:

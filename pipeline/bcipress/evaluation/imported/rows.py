@@ -1,6 +1,7 @@
 """Files of predictions or scores, as one table that remembers where each row came from."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -21,6 +22,11 @@ PARTS = ("session", "run", "fold")
 def quoted(value: str | list[str]) -> str:
     """As it is typed in a study file."""
     return json.dumps(value, ensure_ascii=False)
+
+
+def keep_line(column: str, value: str = "…") -> str:
+    key = column if re.fullmatch("[A-Za-z0-9_-]+", column) else quoted(column)
+    return f"`keep = {{ {key} = {quoted(value)} }}`"
 
 
 @dataclass(frozen=True)
@@ -138,7 +144,7 @@ class Rows:
         problem += (
             f"{count} They differ in {some(names)}. Say what that is, such as "
             f"`columns = {{ condition = {quoted(names[0])} }}`, or choose rows with "
-            f'`keep = {{ {telling[0]} = "…" }}`.'
+            f"{keep_line(telling[0])}."
         )
         if not may_average:
             raise InputError(problem)

@@ -10,7 +10,7 @@ from bcipress.evaluation.imported.questions import Question
 from bcipress.evaluation.imported.rivals import refuse_rival_scores, rival_names
 from bcipress.evaluation.imported.rows import ENTRY, Rows, quoted
 from bcipress.evaluation.imported.settings import ScoreFiles
-from bcipress.evaluation.imported.words import METRIC_WORDS, is_of_test, metric_in, qualifiers
+from bcipress.evaluation.imported.words import METRIC_WORDS, is_of_test, metric_in, plain_metric
 from bcipress.evaluation.tables.across import without_spreads
 from bcipress.evaluation.tables.table import Roles
 from bcipress.release.metrics import METRICS
@@ -41,7 +41,7 @@ def metrics_named(rows: Rows) -> dict[str, list[str]]:
     """Return the values of the `metric` column that are each metric's plain name."""
     found: dict[str, list[str]] = {}
     for name in rows.frame["metric"].unique(maintain_order=True) if "metric" in rows.roles else ():
-        if (metric := metric_in(name)) and qualifiers(name) <= {"test"}:
+        if metric := plain_metric(name):
             found.setdefault(metric, []).append(name)
     return found
 
@@ -88,7 +88,8 @@ def _rows_of(rows: Rows, metric: str, is_only: bool) -> Rows:
 def checked_values(rows: Rows, column: str, metric: str, percent: bool) -> pl.Series:
     """Return a column as proportions or errors."""
     values, facts = rows.numbers(column), METRICS[metric]
-    rows.refuse(column, values.is_null(), ", and a score is needed. If that fit failed, delete the row.")
+    failed = ', and a score is needed. If that fit failed, delete the row, or set `drop = { person = "…" }`.'
+    rows.refuse(column, values.is_null(), failed)
     if facts.highest == 1 and percent:
         values /= 100
     elif facts.highest == 1:

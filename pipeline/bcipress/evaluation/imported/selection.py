@@ -11,7 +11,7 @@ from bcipress.errors import InputError, located, some, suggest
 from bcipress.evaluation.core.names import naturally_sorted
 from bcipress.evaluation.core.setting_types import Range, describe_selection, selected
 from bcipress.evaluation.imported.questions import Question
-from bcipress.evaluation.imported.rows import Rows, quoted
+from bcipress.evaluation.imported.rows import Rows, keep_line
 from bcipress.evaluation.imported.settings import ResultFiles
 from bcipress.evaluation.imported.summary_arithmetic import is_summary_name
 from bcipress.prose import series
@@ -55,7 +55,9 @@ class Selected:
         own = self.everyone
         if rows.present("dataset"):
             own = own.filter(pl.col("dataset") == rows.frame["dataset"][0])
-        return +Counter({f"{people} not selected": len(set(own["person"]) - set(rows.frame["person"]))})
+        return +Counter(
+            {f"{people} not selected": len(set(own["person"]) - set(rows.frame["person"].unique()))}
+        )
 
     def notes(self, pooled: Sequence[str]) -> list[Note]:
         """`pooled` are the headers of columns that divide a person's rows, and that the study ignores."""
@@ -72,7 +74,7 @@ class Selected:
 def one_study_each(rows: Rows, column: str, names: list[str], cause: str) -> Question:
     return Question(
         f"{rows.name}: {column} holds {some(names)}, {cause}. Write a study for each, with a line such as "
-        f"`keep = {{ {column} = {quoted(names[0])} }}`.",
+        f"{keep_line(column, names[0])}.",
         ("keep", column),
         f"one of {some(names, 20)}",
         names[0],

@@ -9,7 +9,12 @@ from bcipress.evaluation.imported.files import IDENTITY
 from bcipress.evaluation.imported.questions import Question
 from bcipress.evaluation.imported.rows import PARTS, Rows, quoted
 from bcipress.evaluation.imported.settings import ScoreFiles
-from bcipress.evaluation.imported.summary_arithmetic import find_summaries, is_summary_name, unlike_the_rest
+from bcipress.evaluation.imported.summary_arithmetic import (
+    Summaries,
+    find_summaries,
+    is_summary_name,
+    unlike_the_rest,
+)
 from bcipress.prose import series
 
 Scored = Mapping[str, tuple[Rows, str]]
@@ -20,7 +25,7 @@ def without_summaries(found: Scored, source: ScoreFiles, people: int | None) -> 
     """Pass over what is surely a summary, and stop in doubt. A declared number of `people` settles it."""
     held: list[str] = []
     rows = next(iter(found.values()))[0]
-    for column in rows.present("person", *PARTS, "seed"):
+    for column in rows.present("person", *PARTS, "seed", *["arm"] * bool(source.across)):
         names = rows.frame[column].drop_nulls().unique(maintain_order=True).to_list()
         if len(names) < 2 or (column == "person" and people == len(names)):
             continue
@@ -38,6 +43,10 @@ def without_summaries(found: Scored, source: ScoreFiles, people: int | None) -> 
             shared = table.filter(pl.len().over(cells) > 1)["person"]
             if any(name not in shared for name in (*overall.sure, *overall.doubtful)):
                 summaries = overall
+        if column == "arm":
+            # An arm may be called Mean, or tie with the best. Only a true mean under that name is no arm.
+            sure = {name: what for name, what in summaries.sure.items() if is_summary_name(name)}
+            summaries = Summaries(sure, {})
         doubtful = dict(summaries.doubtful)
         if column == "person" and "person" in source.across:
             odd = (name for name in unlike_the_rest(names) if name not in summaries.sure)

@@ -46,6 +46,11 @@ def qualifiers(header: str) -> set[str]:
     return set(words_of(header)) - {"score", "s", *(part for word in own for part in word.split("_"))}
 
 
+def plain_metric(header: str) -> str | None:
+    """Return the metric whose held-out score a header names, and nothing more."""
+    return metric_in(header) if qualifiers(header) <= {"test"} else None
+
+
 def means_training(text: str) -> bool:
     return bool(re.fullmatch(_TRAINING, "".join(words_of(text))))
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from bcipress.errors import InputError
 from bcipress.evaluation.tables.grids import Grid, read_grid
-from bcipress.evaluation.tables.table import Roles, Table, header_key, loose_header, role_places
+from bcipress.evaluation.tables.table import NO_NUMBER, Roles, Table, header_key, loose_header, role_places
 
 _NUMBER = r"[-+−]?[0-9]*[.,]?[0-9]+"
 _WITH_SPREAD = (
@@ -19,7 +19,7 @@ _WITH_SPREAD = (
 
 def holds_numbers(column: pl.Series) -> bool:
     """Whether most cells that are filled are numbers, with or without a spread."""
-    cells = column.drop_nulls()
+    cells = column.replace(list(NO_NUMBER), None).drop_nulls()
     is_number = cells.str.contains(_WITH_SPREAD) | cells.cast(pl.Float64, strict=False).is_not_null()
     return 2 * is_number.sum() > len(cells)
 
@@ -42,6 +42,14 @@ def printed_grid(path: Path, sheet: str | None) -> Grid:
     filled = [any(row[1:]) for row in grid.cells.rows()]
     start = filled.index(True) if any(filled) else len(filled)
     return replace(grid, cells=grid.cells[start:], lines=grid.lines[start:])
+
+
+def _describes(column: pl.Series, header: str) -> bool:
+    """A column such as S7 that says "failed" throughout is still someone's, and must not vanish."""
+    words = column.replace(list(NO_NUMBER), None).drop_nulls()
+    return bool(len(words)) and not (
+        words.str.contains(_WITH_SPREAD).any() or holds_numbers(words) or re.search("[0-9]", header)
+    )
 
 
 def read_across(
@@ -72,7 +80,10 @@ def read_across(
         is_other = not named.isdisjoint(map(loose_header, stacked[at]))
         if at in places.values() or (column.is_null().all() and not header[at]):
             continue
-        is_label = not holds_numbers(column) or (at == 0 and (down == "person" or not header[0]))
+        if at == 0:
+            is_label = down == "person" or not header[0] or not holds_numbers(column)
+        else:
+            is_label = _describes(column, header[at])
         if is_label and not is_other and down not in {*places, *levels} and not values:
             if down == "person" or not holds_numbers(column):
                 places[down] = at
@@ -83,7 +94,7 @@ def read_across(
     if not values:
         raise InputError(f"{where}:{grid.lines[0]}: no column holds scores.")
 
-    labels = pl.DataFrame([body[:, at].alias(name) for name, at in places.items()])
+    labels = [body[:, at].alias(name) for name, at in places.items()]
     parts = []
     for at in values:
         names = {}
@@ -97,7 +108,7 @@ def read_across(
                     f"it holds {name or 'nothing'}. `across` lists what each header row holds, from the top."
                 )
             names[level] = pl.lit(name)
-        parts.append(labels.hstack([body[:, at].alias("score")]).with_columns(**names))
+        parts.append(pl.DataFrame([*labels, body[:, at].alias("score")]).with_columns(**names))
     headers = {name: header[at] or name for name, at in places.items()} | {each: each for each in levels}
     long = pl.concat(parts), pl.concat([lines] * len(parts))
-    return Table(path, *long, headers | {"score": "a score"}, grid.lines[0], grid.separator, sheet)
+    return Table(path, *long, headers | {"score": "a cell"}, grid.lines[0], grid.separator, sheet)

@@ -18,7 +18,7 @@ Roles = Mapping[str, Sequence[str]]
 PERSON = ("person", "subject", "participant", "participant_id", "subject_id", "person_id", "subj", "sub")
 NOT_AVAILABLE = ("n/a", "N/A", "#N/A", "nan", "NaN", "NAN")
 """Not `NA`, which may be someone's initials."""
-_NO_NUMBER = (*NOT_AVAILABLE, "NA", "na", "None", "null", "NULL", "-", "–", "—")
+NO_NUMBER = (*NOT_AVAILABLE, "NA", "na", "None", "null", "NULL", "-", "–", "—")
 _LETTER = re.compile(r"[^\W\d_]")
 _WITH_COMMA = r"^[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?$"
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
@@ -89,7 +89,7 @@ class Table:
         text = self.rows[column]
         values = text.cast(pl.Float64, strict=False)
         if values.null_count() > text.null_count():
-            text = text.replace(list(_NO_NUMBER), None).str.replace("−", "-", literal=True)
+            text = text.replace(list(NO_NUMBER), None).str.replace("−", "-", literal=True)
             bare = self._with_points(column, text.str.strip_suffix("%").str.strip_chars_end())
             values = bare.cast(pl.Float64, strict=False) / (1 + 99 * text.str.ends_with("%").cast(pl.Float64))
             self.refuse(
@@ -168,7 +168,9 @@ def read_table(path: Path, roles: Roles, required: Sequence[str] = (), sheet: st
             )
     for key, at in first.items():
         if at not in places.values():
-            places[f"{key}_column" if key in roles else key] = at
+            # Polars would take such a name for a pattern of names.
+            is_pattern = re.fullmatch(r"\*|\^.*\$", key)
+            places[f"{key}_column" if key in roles or is_pattern else key] = at
     rows = pl.DataFrame([cells[:, at].alias(name) for name, at in places.items()])
     headers = {name: header[at] for name, at in places.items()}
     table = Table(path, rows, lines.filter(is_row), headers, lines[0], grid.separator, sheet)
