@@ -97,7 +97,9 @@ def test_links_lead_somewhere(path):
 def test_every_study_example_has_valid_keys(example):
     base = {"id": "example", "title": "Title", "question": "Question?"}
     scores = tables("own-results")[1] if "datasets" in example else {}
-    assert set(example) <= Study.read(base | scores | example).model_fields_set
+    # A study's shared source and trials move into its protocols.
+    moved = {"trials", "moabb"} if "protocols" in example else set()
+    assert set(example) - moved <= Study.read(base | scores | example).model_fields_set
 
 
 def test_the_study_files_examples_run(tmp_path):

@@ -48,3 +48,55 @@ def test_the_shipped_simulation_is_what_its_study_gives(tmp_path):
     release = bcipress.evaluate(read_study(REPOSITORY / "data/studies/simulated.toml"), root=tmp_path).release
     assert release.origin == "simulated"
     assert changed_figures(shipped("simulated"), release) == []
+
+
+def evaluated(shared, root, study, data):
+    bcipress.evaluate(shared / f"studies/{study}.toml", shared / "data" / data, root=root)
+    return bcipress.audit(shared / f"studies/{study}.toml", shared / "data" / data, root=root)
+
+
+def means(result):
+    return pytest.approx([arm.balanced_accuracy.mean for arm in result.arms], abs=5e-5)
+
+
+@pytest.mark.slow
+def test_tuned(shared, tmp_path):
+    result = evaluated(shared, tmp_path, "tuned", "eegmat").results["eegmat-tuned"]
+    assert figures(result, "tuned", "balanced_accuracy") == [0.6602, 0.5797, 0.7407]
+    assert figures(result, "fixed", "balanced_accuracy") == [0.6472, 0.5673, 0.7272]
+    assert [each.folds for each in result.arms[0].tuning] == [0, 0, 0, 5, 0, 0]
+    (contrast,) = result.paired_contrasts["balanced_accuracy"]
+    assert [contrast.mean_change, *contrast.interval_95] == pytest.approx([0.0130, -0.0255, 0.0514], abs=5e-5)
+
+
+def test_calibration(shared, tmp_path):
+    result = evaluated(shared, tmp_path, "calibration", "eegmmidb").results["imagery-calibration"]
+    assert means(result) == [0.5744, 0.5433, 0.5986, 0.5446, 0.5897, 0.6146]
+    assert figures(result, "bands@calibration-0", "balanced_accuracy") == [0.5744, 0.3122, 0.8367]
+    assert figures(result, "aligned@calibration-0", "balanced_accuracy") == [0.5433, 0.3591, 0.7276]
+
+
+def test_ssvep(shared, tmp_path):
+    result = evaluated(shared, tmp_path, "ssvep", "muse").results["muse-flicker"]
+    assert (result.cohort.people, result.cohort.trials, means(result)) == (3, 449, [0.7195])
+
+
+@pytest.mark.slow
+def test_benchmark(shared, tmp_path, need):
+    need("pyriemann")
+    release = evaluated(shared, tmp_path, "benchmark", "")
+    bands, tangent = (
+        [result.arms[at].balanced_accuracy.mean for result in release.results.values()] for at in (0, 1)
+    )
+    assert bands == pytest.approx([0.6347, 0.5664, 0.5430, 0.5024], abs=5e-5)
+    assert tangent == pytest.approx([0.6310, 0.5638, 0.5128, 0.4709], abs=0.002)
+    assert [result.cohort.trials for result in release.results.values()] == [2160, 150, 2179, 449]
+    assert figures(release.results["two-decoders-faces"], "bands", "balanced_accuracy") == [
+        0.5430,
+        0.4689,
+        0.6172,
+    ]
+    (pooled,) = release.overview.pooled_contrasts["balanced_accuracy"]
+    assert [pooled.mean_change, *pooled.interval_95, pooled.tau] == pytest.approx(
+        [-0.0216, -0.1072, 0.0640, 0], abs=0.002
+    )

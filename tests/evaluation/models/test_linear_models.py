@@ -1,13 +1,16 @@
+import tracemalloc
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import linear_model
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from bcipress.evaluation.models import logistic, ridge
-from bcipress.evaluation.models.built_in import Logistic, Lookup, Majority, Prior, Ridge
+from bcipress.evaluation.models.built_in import Lda, Logistic, Lookup, Majority, Prior, Ridge
 from bcipress.evaluation.models.interface import FoldData
 
 SHAPES = [
@@ -128,3 +131,23 @@ def test_controls_by_hand():
     videos, ratings = np.eye(3)[[0, 0, 1]], np.array([[[10.0], [20.0], [60.0]]])
     looked_up = fitted(Lookup(kind="lookup", by="video"), videos, ratings, np.eye(3), 0)
     assert looked_up.predicted.ravel().tolist() == [15, 60, 30]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@settings(max_examples=8)
+@given(shrinkage=st.sampled_from([None, None, 0.2, 1]), **cases)
+def test_lda_is_scikit_learns(shape, shrinkage, classes, balanced, seed):
+    train, labels, test = problem_of(shape, classes, seed)
+    ours = fitted(Lda(kind="lda", shrinkage=shrinkage, balanced=balanced), train, labels, test, classes)
+    priors = np.full(classes, 1 / classes) if balanced else None
+    model = plain(LinearDiscriminantAnalysis("lsqr", shrinkage or "auto", priors), train, labels[1])
+    np.testing.assert_allclose(ours.probabilities[1], model.predict_proba(test), atol=1e-6)
+
+
+def test_lda_on_wide_features_forms_no_covariance_of_that_width():
+    features = np.random.default_rng(0).normal(size=(50, 17_000))
+    tracemalloc.start()
+    fitted(Lda(kind="lda"), features[:40], np.arange(40)[None] % 2, features[40:], 2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 * features.nbytes

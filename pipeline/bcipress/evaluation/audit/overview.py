@@ -70,9 +70,7 @@ def _paule_mandel(means: Floats, errors: Floats) -> float:
 def _rank_interval(places: Floats, arms: int) -> tuple[float, float] | None:
     if len(places) < 3:
         return None
-    mean, at_random = places.mean(), stats.randint(1, arms + 1).var() / ((arms - 1) / 2) ** 2
-    seen = stats.tvar(places) / ((mean - 1) * (arms - mean)) if 1 < mean < arms else 0
-    size, share = len(places) / np.clip(seen, at_random, 1), (mean - 1) / (arms - 1)
+    size, share = len(places), (places.mean() - 1) / (arms - 1)
     low = stats.beta.ppf(0.025, size * share, size * (1 - share) + 1) if share > 0 else 0
     high = stats.beta.isf(0.025, size * share + 1, size * (1 - share)) if share < 1 else 1
     return 1 + low * (arms - 1), 1 + high * (arms - 1)

@@ -30,7 +30,7 @@ RANKING = (
     "rank. Ranks "
     "were averaged within each dataset, and then over datasets. The 95% interval is Clopper and "
     "Pearson’s for the "
-    "share of the way from the first rank to the last, with Korn and Graubard’s effective sample size."
+    "share of the way from the first rank to the last."
 )
 
 

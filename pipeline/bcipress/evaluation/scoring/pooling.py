@@ -30,14 +30,11 @@ def ranks(merits: Floats) -> Floats:
 def rank_bounds(places: Floats, arms: int) -> Bounds:
     """Bound one arm's mean rank over datasets, as a share of the way from first to last.
 
-    Student's interval would have no width for an arm that came first in three datasets of three. So this is
-    Clopper and Pearson's, with the sample size scaled as by Korn and Graubard (1998): by the ranks' own
-    spread, and by no less than ranks in random order have.
+    Student's interval would have no width for an arm that came first in three datasets of three. Clopper and
+    Pearson's allows for the widest spread that such a share can have.
     """
-    shares = (places - 1) / (arms - 1)
-    share, widest = shares.mean(), shares.mean() * (1 - shares.mean())
-    spread = max((arms + 1) / (3 * (arms - 1)), min(1, shares.var(ddof=1) / widest) if widest else 0)
-    behind, ahead = len(places) / spread * share, len(places) / spread * (1 - share)
+    behind = (places - 1).sum() / (arms - 1)
+    ahead = (arms - places).sum() / (arms - 1)
     low = betaincinv(behind, ahead + 1, 0.025) if behind else 0
     high = betaincinv(behind + 1, ahead, 0.975) if ahead else 1
     return float(1 + (arms - 1) * low), float(1 + (arms - 1) * high)

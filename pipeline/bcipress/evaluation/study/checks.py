@@ -150,6 +150,8 @@ def _calibration_problems(arm: ArmPlan) -> Iterator[str]:
         )
     if arm.settings.tune and (is_alone or arm.model.needs_calibration):
         yield "tuning uses the training people alone, and this arm needs calibration trials. Remove tune."
+    if is_alone and getattr(arm.model, "patience", None):
+        yield "patience stops on training people, and this arm has none. Remove it, and set epochs."
     if is_alone and arm.model.needs_calibration:
         yield "this model transfers from other people, so it cannot train on the calibration trials alone."
 

@@ -1,0 +1,130 @@
+import pytest
+
+import bcipress
+from small_studies import BANDS, DATASET, MAJORITY, RIDGE, simulation
+
+ALPHA = RIDGE | {"id": "alpha", "features": BANDS | {"edges": [8, 13]}}
+BA = "balanced_accuracy"
+
+
+def protocol(name, people=6, **changes):
+    own = {"id": name, "title": f"Task {name}", "dataset": DATASET | {"id": f"data-{name}"}}
+    return own | {"simulation": {"people": people, "seed": ord(name[0])}} | changes
+
+
+def study_of(*protocols, **changes):
+    contrasts = [{"arm": "bands", "minus": "majority"}, {"arm": "bands", "minus": "alpha"}]
+    return simulation(arms=[RIDGE, MAJORITY, ALPHA], contrasts=contrasts, protocols=list(protocols)) | changes
+
+
+@pytest.fixture(scope="module")
+def benchmark(tmp_path_factory):
+    root = tmp_path_factory.mktemp("site")
+    study = study_of(
+        protocol("a", split={"folds": 2}),
+        protocol("b", 7, metrics=["auroc", BA], trials={"window": [1, 2]}),
+        protocol("c", 9, arms=["bands", "majority"]),
+        protocol("d", 3),
+        protocol("e", 8, dataset=DATASET | {"id": "data-a"}, arms=["bands", "majority"]),
+        protocol("f", 1, split={"hold_out": "block"}),
+    )
+    return study, root, bcipress.evaluate(study, root=root)
+
+
+def test_each_protocol_is_the_same_study_run_alone(benchmark, tmp_path):
+    study, _, evaluation = benchmark
+    alone = simulation(
+        7, seed=ord("b"), arms=study["arms"], contrasts=study["contrasts"], scoring={"metrics": ["auroc", BA]}
+    )
+    expected = bcipress.evaluate(
+        alone | {"trials": {"window": [1, 2], "label": "event"}}, root=tmp_path
+    ).release.results["small"]
+    result = evaluation.release.results["small-b"]
+    assert (result.arms, result.paired_contrasts, result.design) == (
+        expected.arms,
+        expected.paired_contrasts,
+        expected.design,
+    )
+    assert [each.id for each in evaluation.release.results["small-c"].paired_contrasts[BA]] == [
+        "bands_minus_majority"
+    ]
+
+
+def test_only_independent_intervals_on_one_scale_are_pooled_and_the_audit_replays_them(benchmark):
+    study, root, _ = benchmark
+    release = bcipress.audit(study, root=root)
+    (pooled,), (unpooled,) = release.overview.pooled_contrasts[BA], release.overview.not_pooled
+    assert (pooled.results, unpooled.id) == (["small-a", "small-b", "small-c"], "bands_minus_alpha")
+    assert pooled.left_out == {
+        "small-d": "it has no interval",
+        "small-e": "an earlier result comes from the same dataset",
+    }
+    assert [(each.arm, each.mean_rank) for each in release.overview.ranks] == [("bands", 1), ("majority", 2)]
+    assert "small-f" not in release.model_dump_json(exclude={"provenance"})
+    assert {path.name for path in (root / ".bcipress/runs").iterdir()} == {
+        f"small-{name}" for name in "abcdef"
+    }
+
+
+def test_a_fault_in_the_pooling_fails_the_audit(tmp_path, monkeypatch):
+    from bcipress.evaluation.publishing import overview
+
+    monkeypatch.setattr(overview, "pooled", lambda means, variances: (means.mean(), 0.1, 0))
+    bcipress.evaluate(study := study_of(*map(protocol, "abc")), root=tmp_path)
+    with pytest.raises(bcipress.AuditError, match="the pooled bands_minus_majority"):
+        bcipress.audit(study, root=tmp_path)
+
+
+def test_only_tries_one_protocol_and_touches_nothing_published(benchmark):
+    study, root, evaluation = benchmark
+    kept = [evaluation.path, root / ".bcipress/runs/small-a/sealed.npz"]
+    before = [path.read_bytes() for path in kept]
+    tried = bcipress.evaluate(study | {"scoring": {"shuffles": 2}}, root=root, only="a")
+    assert (list(tried.release.results), tried.path) == (["small-a"], None)
+    assert [path.read_bytes() for path in kept] == before
+    assert (tried.private / "scores.csv").exists()
+    with pytest.raises(bcipress.InputError, match="no protocol 'z'"):
+        bcipress.evaluate(study, root=root, only="z")
+
+
+@pytest.mark.parametrize(
+    ("protocols", "message"),
+    [
+        ([protocol("a"), protocol("A")], "protocols: the id 'a' is used 2 times"),
+        (
+            [protocol("a", arms=["bands", "alfa", "majority"])],
+            r"protocols\[1\].arms: there is no arm 'alfa'. Did you mean 'alpha'",
+        ),
+        (
+            [protocol("a", arms=["bands", "majority"]), protocol("b", arms="alpha")],
+            r"contrasts\[2\]: no one protocol has all",
+        ),
+        (
+            [protocol("a"), protocol("b", dataset=DATASET | {"id": "data-a", "name": "Other"})],
+            r"protocols\[2\].dataset: another protocol",
+        ),
+        (
+            [protocol("a"), protocol("b", trials={"classes": {"x": "lfet", "y": "right"}})],
+            r"protocols\[2\].trials.classes: no event is 'lfet'",
+        ),
+        (
+            [protocol("a"), protocol("b", metrics="mae")],
+            r"protocols\[2\].metrics: mae does not score classes",
+        ),
+        (
+            [
+                protocol("a"),
+                {
+                    "id": "b",
+                    "title": "B",
+                    "dataset": DATASET | {"simulated": False},
+                    "recordings": {"files": "{person}.edf"},
+                },
+            ],
+            "one origin",
+        ),
+    ],
+)
+def test_a_mistake_is_reported_at_its_protocol(tmp_path, protocols, message):
+    with pytest.raises(bcipress.InputError, match=message):
+        bcipress.evaluate(study_of(*protocols), root=tmp_path)
