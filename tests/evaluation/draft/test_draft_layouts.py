@@ -109,6 +109,15 @@ def test_long_rated_trials_get_a_threshold_and_windows(tmp_path, run):
     assert result.cohort.trials == 3 * 12 * 6
 
 
+def test_as_many_trials_as_channels_leaves_the_axes_to_the_author(tmp_path, run):
+    for person in PEOPLE:
+        trials = np.random.default_rng(person).normal(0, 10, (8, 8, 2 * HZ))
+        savemat(tmp_path / f"s{person}.mat", {"data": trials, "labels": [[1], [2]] * 4})
+    names = [f"E{number}" for number in range(1, 9)]
+    _, result = run(tmp_path, str(HZ), str(names), '["trials", "channels", "samples"]')
+    assert result.cohort.trials == 24
+
+
 def clips(folder, people, runs=1):
     for seed, (person, run, part) in enumerate(np.ndindex(people, runs, 2)):
         name = f"p{person}-{('rest', 'task')[part]}-run{run}.npz"

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bcipress.evaluation.core.names import channel_key
 from bcipress.evaluation.recordings.files import Recordings
 from bcipress.evaluation.signals.cutting import cut
 from bcipress.evaluation.signals.trials import Trials
@@ -97,6 +98,35 @@ def test_a_public_stimulus_channel_gives_what_mne_finds(shared, name):
         (round(at * recording.hz), int(code)) for at, code in recording.events["onset", "event"].rows()
     ] == [(at - raw.first_samp, code) for at, _, code in found]
     np.testing.assert_allclose(recording.signals, raw.get_data(list(recording.channels)) * 1e6)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "brainvision/test.vhdr",
+        "brainvision/test_old_layout_latin1_software_filter.vhdr",
+        "edf/MB0400FU.EDF",
+        "edf/chtypes_edf.edf",
+        "edf/subsecond_starttime.edf",
+        "edf/test.edf",
+        "eeglab/eeglab_data.set",
+        "eeglab/test_raw_2021.set",
+        "eeglab/test_raw_event_duration.set",
+    ],
+)
+def test_a_public_file_gives_the_samples_and_annotations_that_mne_gives(shared, name):
+    raw, recording = (
+        mne.io.read_raw(shared / "data/formats" / name, verbose="error"),
+        read(shared / "data/formats" / name),
+    )
+    places = [list(map(channel_key, raw.ch_names)).index(channel_key(each)) for each in recording.channels]
+    np.testing.assert_allclose(recording.signals, raw.get_data(places) * 1e6)
+    notes = [
+        (each["onset"], each["description"])
+        for each in raw.annotations
+        if each["description"] != "New Segment/"
+    ]
+    assert recording.events["onset", "event"].rows() == notes
 
 
 def test_gdf_gives_what_mne_gives(shared):

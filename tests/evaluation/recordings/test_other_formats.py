@@ -1,6 +1,7 @@
 """XDF, fNIRS, MATLAB, and the formats that MNE's own table of readers opens."""
 
 import shutil
+import struct
 import sys
 
 import h5py
@@ -106,6 +107,15 @@ def test_bci2000_is_calibrated_and_named_by_its_header(tmp_path):
     recording = read(write_bci2000(tmp_path / "1.dat", signals(), codes), channels=CHANNELS)
     np.testing.assert_allclose(recording.signals, signals(), atol=0.011)
     assert recording.events["onset", "event"].rows() == list(zip(SAMPLES / HZ, "12" * 4, strict=True))
+
+
+def test_egi_gives_its_samples_and_events(tmp_path):
+    pulses = np.isin(np.arange(2200), SAMPLES)
+    header = struct.pack(">i6hi5hih", 4, 2024, 1, 31, 0, 0, 0, 0, HZ, 3, 1, 0, 0, 2200, 1) + b"DIN1"
+    (tmp_path / "1.raw").write_bytes(header + np.vstack([signals(), pulses]).T.astype(">f4").tobytes())
+    recording = read(tmp_path / "1.raw")
+    np.testing.assert_allclose(recording.signals, signals(), rtol=1e-6)
+    assert spikes(recording) == pytest.approx([SPIKE] * 8)
 
 
 def test_a_format_of_several_files_depends_on_each(tmp_path):

@@ -1,5 +1,7 @@
 """Channels, units, events and tables, whatever the format."""
 
+import pickle
+
 import mne
 import numpy as np
 import pandas as pd
@@ -217,6 +219,8 @@ class Trap:
 def test_nothing_is_unpickled(tmp_path, refusal):
     np.savez(tmp_path / "1.npz", X=signals(), y=np.array([Trap(tmp_path / "ran")]))
     assert "Python objects" in refusal(read, tmp_path, "{person}.npz", arrays=ARRAYS)
+    (tmp_path / "2.dat").write_bytes(pickle.dumps({"data": Trap(tmp_path / "ran")}, 2))
+    assert "Python pickle" in refusal(read, tmp_path, "{person}.dat")
     assert not (tmp_path / "ran").exists()
 
 

@@ -80,9 +80,10 @@ def _from_events(surveys: Sequence[Survey]) -> Proposal | None:
             fitting = (table.filter(pl.col("onset") <= end) for table, end in zip(tables, ends, strict=True))
             left = pl.concat(fitting, how="diagonal_relaxed")[label]
             counts = {name: int((left == name).sum()) for name in classes}
+        remarks = [f"To divide long trials into windows, add length = {WINDOW:g}."] * (not surveys[0].seconds)
         fewest = None if "threshold" in settings else min(counts[name] for name in classes)
         return Proposal(
-            settings | windows, seconds, per_event * sum(counts[name] for name in classes), fewest
+            settings | windows, seconds, per_event * sum(counts[name] for name in classes), fewest, remarks
         )
     return None
 

@@ -129,6 +129,8 @@ def _reading(read: dict[str, Survey], shared: list[str], table: str | None) -> I
         arrays["hz"] = todo(f"the file states another rate than its timestamps show, which is {rate:g}")
     if not all(each.names for each in surveys):
         arrays["channels"] = todo("a list of the channels’ names, in the file’s order")
+    if any(each.needs_axes for each in surveys):
+        arrays["axes"] = todo("a list of trials, channels and samples, in the array’s order")
     if arrays:
         yield pair("arrays", arrays)
     if "channels" not in arrays:

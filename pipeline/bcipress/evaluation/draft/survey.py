@@ -47,6 +47,7 @@ class Survey:
     unused_events: str | None = None
     """Where else there are some."""
     fits_table: bool = True
+    needs_axes: bool = False
     unfit: dict[str, str] = field(default_factory=dict)
     """Electrodes that would stop a run, and why."""
     drops_out: bool = False
@@ -81,7 +82,8 @@ class Survey:
         if self.problem:
             return f"{self.format}, but {self.problem}"
         if not self.names or not self.hz:
-            return f"{self.format}, without its rate{'' if self.names else ' or its channels’ names'}."
+            lacking = ["its rate"] * (not self.hz) + ["its channels’ names"] * (not self.names)
+            return f"{self.format}, without {' or '.join(lacking)}."
         by_rate = Counter(self.rates).most_common()
         groups = (f"{counted(count, 'channel')} at {hz:g} Hz" for hz, count in by_rate)
         text = f"{self.format}, {' and '.join(groups)}."
@@ -138,17 +140,20 @@ def _nameless(path: Path, table: pl.DataFrame | None) -> Survey | None:
         return None
     arrays = array_files.load_arrays(path)
     hz, names = (array_files.stored(key, arrays) for key in ("hz", "channels"))
-    if hz and names:
-        return None
     signals = Arrays().signals_in(arrays)
-    trials = signals.shape[array_files.trial_axis(signals.shape, arrays, path)] if signals.ndim == 3 else None
+    needs_axes = array_files.needs_axes(signals.shape, arrays, path)
+    if hz and names and not needs_axes:
+        return None
+    axis = array_files.trial_axis(signals.shape, arrays, path) if signals.ndim == 3 else None
+    trials = None if axis is None else signals.shape[axis]
     if table is None and trials:
         events = array_files.trial_columns(arrays, trials, signals)
-    shape = ", ".join("trials" if size == trials else str(size) for size in signals.shape)
-    format = f"{array_files.format_of(path)} shaped ({shape})"
-    names = names or []
-    brain = electrodes(names, ["unknown"] * len(names))
-    return Survey(format, names, [hz or 0] * (len(names) or 1), brain, 0, trials, events, "its table")
+    shape = ", ".join(
+        "trials" if at == axis and not needs_axes else str(size) for at, size in enumerate(signals.shape)
+    )
+    format, names = f"{array_files.format_of(path)} shaped ({shape})", names or []
+    rates, brain = [hz or 0] * (len(names) or 1), electrodes(names, ["unknown"] * len(names))
+    return Survey(format, names, rates, brain, 0, trials, events, "its table", needs_axes=needs_axes)
 
 
 def _with_signals(opened: Opened) -> Survey:

@@ -112,6 +112,12 @@ def trial_axis(shape: tuple[int, ...], arrays: Named, path: Path) -> int:
     return fitting[0] if format_of(path) == "MATLAB" and fitting else 0
 
 
+def needs_axes(shape: tuple[int, ...], arrays: Named, path: Path) -> bool:
+    shown = len(_labelled_axes(shape, arrays))
+    is_unclear = shown > 1 or (not shown and shape[0] == max(shape))
+    return format_of(path) == "MATLAB" and len(shape) == 3 and is_unclear
+
+
 def _labelled_axes(shape: tuple[int, ...], arrays: Named) -> list[int]:
     counts = {len(array) for name, array in arrays.items() if _leaf(name) in LABELS and array.ndim in (1, 2)}
     return [at for at, size in enumerate(shape) if size in counts]
@@ -122,11 +128,11 @@ def _likely_axes(shape: tuple[int, ...], channels: int, arrays: Named, path: Pat
     if len(shape) == 2:
         return within if shape[0] == channels else within[::-1]
     place = trial_axis(shape, arrays, path)
-    rest, shown = shape[:place] + shape[place + 1 :], len(_labelled_axes(shape, arrays))
-    if format_of(path) == "MATLAB" and (shown > 1 or (not shown and shape[0] >= max(rest))):
+    rest = shape[:place] + shape[place + 1 :]
+    if needs_axes(shape, arrays, path):
         raise InputError(
             f"its signals are shaped {shape}, and it is not clear which axis holds the trials. "
-            'Give the order in `arrays`, such as `axes = ["samples", "channels", "trials"]`.'
+            'Give the order in `arrays`, such as `axes = ["trials", "channels", "samples"]`.'
         )
     axes = within if rest[0] == channels else within[::-1]
     return [*axes[:place], "trials", *axes[place:]]

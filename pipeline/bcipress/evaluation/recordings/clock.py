@@ -156,7 +156,7 @@ def _lasting_jumps(times: Floats, hz: float) -> Ints:
     np.abs(jumps, out=jumps)
     at = np.flatnonzero(jumps > least) + 1
     # Most jitter has come back within a few samples, which spares the longer look.
-    for distance in (reach // 16, reach // 4, reach):
+    for distance in np.geomspace(max(2, reach / 32), reach, 16).astype(int):
         direction = np.sign(late[at] - late[at - 1])
         ahead, behind = np.minimum(at + distance - 1, len(late) - 1), np.maximum(at - distance, 0)
         margins = late[np.maximum(ahead, at)] - late[at - 1], late[at] - late[np.minimum(behind, at - 1)]

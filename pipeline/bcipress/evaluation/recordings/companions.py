@@ -24,6 +24,9 @@ def companions(path: Path) -> list[Path]:
     match extension_of(path):
         case ".vhdr":
             return _named_in_header(path)
+        case ".hdr":
+            # A NIRx recording is its whole folder.
+            return [file for file in sorted(path.parent.glob("[!.]*")) if file != path and not file.is_dir()]
         case ".set":
             return [file for file in [path.with_suffix(".fdt")] if lexists(file)]
         case ".fif":
@@ -38,11 +41,8 @@ def companions(path: Path) -> list[Path]:
         return []
     # The other formats keep headers, events and samples under one name, each with its own ending.
     stem = path.name.removesuffix(path.suffix).removesuffix(".cdt")
-    alike = (
-        file for file in path.parent.iterdir() if file.name.startswith((f"{stem}.", f"{stem}_probeInfo"))
-    )
-    is_part = (file for file in alike if file.suffix.lower() not in _NO_PART or "_probeInfo" in file.name)
-    return sorted(file for file in is_part if file != path and not file.is_dir())
+    alike = (file for file in path.parent.iterdir() if file.name.startswith(f"{stem}.") and file != path)
+    return sorted(file for file in alike if file.suffix.lower() not in _NO_PART and not file.is_dir())
 
 
 def _named_in_header(path: Path) -> list[Path]:
@@ -65,7 +65,7 @@ def refuse_other_files(raw: Any, path: Path) -> None:
     """The caches would not notice a change in a file that `companions` does not know of."""
     known = [path, *companions(path)]
     for used in filter(None, raw.filenames):
-        if not any(file.samefile(used) for file in known):
+        if Path(used).is_file() and not any(file.samefile(used) for file in known):
             raise InputError(
                 f"its samples lie in {Path(used).name}. Save it again, so that its parts share one name."
             )

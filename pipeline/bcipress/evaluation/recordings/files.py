@@ -52,7 +52,7 @@ class Recordings(Channels):
     files: Patterns = Field(default=[], exclude=True)
     without_files: OneOrMore[Pattern] = Field(default=[], exclude=True)
     stream: str | None = Field(default=None, exclude=True)
-    ppf: Positive = 6
+    ppf: Positive | None = None
     events: Events = Field(default_factory=Events)
     tables: OneOrMore[Pattern] = Field(default=[], exclude=True)
     arrays: Arrays = Field(default_factory=Arrays)

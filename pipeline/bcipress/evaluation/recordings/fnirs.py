@@ -11,6 +11,8 @@ from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.recordings.from_mne import opened_from
 from bcipress.evaluation.recordings.opened import Opened
 
+USUAL_PPF = 6
+"""MNE's partial pathlength factor."""
 _FARTHEST = 0.1
 """Metres. No light gets through a longer path."""
 

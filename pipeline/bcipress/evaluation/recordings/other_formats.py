@@ -1,7 +1,9 @@
 """Every further format that MNE reads, through the readers that it has for a file's ending."""
 
+import io
 import re
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,7 +13,7 @@ import numpy as np
 
 from bcipress.errors import InputError
 from bcipress.evaluation.recordings.companions import companions, extension_of, refuse_other_files
-from bcipress.evaluation.recordings.fnirs import as_haemoglobin
+from bcipress.evaluation.recordings.fnirs import USUAL_PPF, as_haemoglobin
 from bcipress.evaluation.recordings.formats import quiet_mne
 from bcipress.evaluation.recordings.from_mne import opened_from
 from bcipress.evaluation.recordings.opened import Opened
@@ -32,16 +34,18 @@ def readers() -> dict[str, dict[str, Callable[..., Any]]]:
     return {**_get_supported(), ".raw": {"EGI": read_raw_egi}}
 
 
-def open_other(path: Path, ppf: float) -> Opened:
+def open_other(path: Path, ppf: float | None) -> Opened:
     if path.with_suffix(".vhdr").exists():
         raise InputError("this is a part of a BrainVision recording. Name its .vhdr file in `files`.")
     name, reader = _reader_for(path)
-    raw = _neuroscan(path) if name == "CNT" else reader(path, preload=True)
+    # Some readers' packages print, which would end up in a printed draft.
+    with redirect_stdout(io.StringIO()):
+        raw = _neuroscan(path) if name == "CNT" else reader(path, preload=True)
     if not path.is_dir():
         refuse_other_files(raw, path)
     format = _NAMES.get(name, name)
     if any(kind.startswith(("fnirs", "hb")) for kind in raw.get_channel_types()):
-        return as_haemoglobin(raw, format, ppf)
+        return as_haemoglobin(raw, format, ppf or USUAL_PPF)
     opened = opened_from(raw, format, typed=False)
     return _calibrated(opened, path) if name == "BCI2K" else opened
 
@@ -65,6 +69,14 @@ def _reader_for(path: Path) -> tuple[str, Callable[..., Any]]:
     if len(choices) > 1:
         with path.open("rb") as file:
             head = file.read(256)
+        if head.startswith((b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"(dp")) and not companions(
+            path
+        ):
+            raise InputError(
+                "this is a Python pickle, which is never loaded, because that can run code. "
+                "Use the dataset's "
+                "MATLAB files, as DEAP has, or save its arrays with `numpy.savez`."
+            )
         signs = {
             "ANT": head.startswith((b"RIFF", b"RF64")),
             "BCI2K": b"HeaderLen=" in head,

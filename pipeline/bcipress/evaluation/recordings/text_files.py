@@ -139,7 +139,7 @@ def _column_like(role: re.Pattern[str], names: Sequence[str]) -> int | None:
 
 
 def _is_numeric(layout: Layout, place: int) -> bool:
-    cells = [row[place] for row in layout.head if place < len(row) and row[place]]
+    cells = [row[place] for row in layout.head if place < len(row) and row[place]][:20]
     return 2 * sum(map(is_number, cells)) > len(cells)
 
 
