@@ -53,7 +53,7 @@ def results_as_text(release: Release, width: int = 120) -> str:
             console.print(f"Left out: {count:,} {reason}.")
         if by_class := result.cohort.exclusions_by_class:
             console.print(
-                f"Trials lost, by class: {series(f'{name} {count:,}' for name, count in by_class.items())}."
+                f"Trials lost, by class: {series(f'“{name}” {count:,}' for name, count in by_class.items())}."
             )
         console.print(_table(result))
         console.print(*_notes(result), "", sep="\n")

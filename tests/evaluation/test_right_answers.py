@@ -100,3 +100,23 @@ def test_benchmark(shared, tmp_path, need):
     assert [pooled.mean_change, *pooled.interval_95, pooled.tau] == pytest.approx(
         [-0.0216, -0.1072, 0.0640, 0], abs=0.002
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "data"), [("imagery", "eegmmidb"), ("erp", "muse/n170"), ("ssvep", "muse/ssvep")]
+)
+def test_a_recipe_for_a_standard_pipeline_runs_on_its_public_recordings(shared, tmp_path, need, name, data):
+    need("pyriemann")
+    study = read_study(REPOSITORY / f"data/studies/recipes/{name}.toml")
+    study["trials"] |= {"keep": {"run": ["04", "08"]}} if name == "imagery" else {}
+    bcipress.evaluate(study, shared / "data" / data, root=tmp_path)
+    (result,) = bcipress.audit(study, shared / "data" / data, root=tmp_path).results.values()
+    assert len(result.paired_contrasts[result.metrics[0]]) == 1
+    assert name != "ssvep" or result.arms[0].balanced_accuracy.permutation.p_value == 0.001
+
+
+def test_the_shipped_calibration_curve_is_what_its_study_gives(shared, tmp_path):
+    study = REPOSITORY / "data/studies/imagery-calibration.toml"
+    release = bcipress.evaluate(study, shared / "data/eegmmidb", root=tmp_path).release
+    assert changed_figures(shipped("imagery-calibration"), release) == []

@@ -95,7 +95,7 @@ def test_moabbs_classifiers_run_on_epochs_as_in_a_plain_script(tmp_path, need, n
     waves = np.sin(2 * np.pi * np.take(RATES, labels)[:, None, None] * times + np.arange(3)[:, None])
     signals, names = 3 * waves + rng.normal(0, 10, (2, *waves.shape)), np.take(RATES, labels).astype(str)
     for person, own in enumerate(signals):
-        np.savez(tmp_path / f"p{person}.npz", signals=own, hz=250, channels=["O1", "Oz", "O2"], label=names)
+        np.savez(tmp_path / f"p{person}.npz", signals=own, hz=250, channels=["O1", "O2", "Oz"], label=names)
     model = {"kind": "sklearn", "estimator": f"moabb.pipelines.{name}", "input": "epochs", "params": params}
     result = result_of(
         study_of_trials(arms=[{"id": "own", "model": model}], scoring={"metrics": "auroc"}), tmp_path
@@ -104,7 +104,7 @@ def test_moabbs_classifiers_run_on_epochs_as_in_a_plain_script(tmp_path, need, n
     events = np.column_stack([np.arange(12), 0 * labels, labels + 1])
     train, test = (
         mne.EpochsArray(
-            own * 1e-6, mne.create_info(["O1", "Oz", "O2"], 250, "eeg"), events, event_id={"13": 1, "9": 2}
+            own * 1e-6, mne.create_info(["O1", "O2", "Oz"], 250, "eeg"), events, event_id={"13": 1, "9": 2}
         )
         for own in signals
     )

@@ -23,7 +23,7 @@ def test_near_chance_the_default_covers_where_students_interval_does_not():
         ("across", 12, 5, "weak"),
         ("across", 8, None, "strong"),
         ("groups", 20, 5, "none"),
-        ("within", 5, 2, "weak"),
+        ("within", 8, 2, "strong"),
     ],
 )
 def test_the_default_covers_arms_and_contrasts(cell):

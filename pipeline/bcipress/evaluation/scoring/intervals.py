@@ -6,7 +6,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import expit, logit, ndtr, ndtri, stdtr, stdtrit
 
 from bcipress.evaluation.core.arrays import Floats, Ints
 
@@ -26,6 +26,11 @@ def standard_error(values: Floats, factor: float = 1) -> float:
 def student(mean: float, error: float, freedom: int) -> Bounds:
     half = stdtrit(freedom, 0.975) * error
     return float(mean - half), float(mean + half)
+
+
+def on_the_logit_scale(share: float, half_width: float) -> float:
+    """Return the lower bound of a share's interval, made symmetric in its logit by the delta method."""
+    return float(expit(logit(share) - half_width / (share * (1 - share))))
 
 
 def student_p(mean: float, error: float, freedom: int) -> float:

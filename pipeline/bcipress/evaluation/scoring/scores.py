@@ -12,9 +12,11 @@ from bcipress.evaluation.core.predictions import LabelSets
 from bcipress.evaluation.scoring import intervals
 from bcipress.evaluation.scoring.settings import Scoring
 from bcipress.release.key import Key
+from bcipress.release.metrics import METRICS
 from bcipress.release.model import Uncertainty
 
 TIE = 1e-9
+NEAR_THE_CEILING = 0.85
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,22 @@ class Scores:
         if np.ptp(values) < TIE:
             return mean, mean
         if self.scoring.interval != "percentile":
-            return intervals.student(mean, self.error(values, metric, factor), len(values) - 1)
+            low, high = intervals.student(mean, self.error(values, metric, factor), len(values) - 1)
+            if not paired and self.is_skewed(mean, metric, factor):
+                low = min(low, intervals.on_the_logit_scale(mean, mean - low))
+            return low, high
         low, high = intervals.percentile(values, self._drawn)
         if low - values.min() < TIE or values.max() - high < TIE:
             return "withheld, because a bootstrap bound would be one person’s own score"
         return low, high
+
+    def is_skewed(self, mean: float, metric: str, factor: float) -> bool:
+        """Near the ceiling a few people score far below the rest, and a cohort often has none of them.
+
+        Student's lower bound is then too high, unless the correction for shared training has widened it.
+        """
+        is_share = METRICS[metric].limits() == (0, 1)
+        return self.scoring.interval == "corrected" and factor == 1 and is_share and mean > NEAR_THE_CEILING
 
     def p_value(self, changes: Floats, metric: str, factor: float) -> float:
         if self.scoring.interval == "percentile":
@@ -86,6 +99,16 @@ class Scores:
         drawn = (
             f"Intervals are 95% percentile intervals from {self.scoring.draws:,} bootstrap draws of {cohort}."
         )
+        means = (
+            (self.mean(self.averaged([key], name), name), name, self.factor([key]))
+            for key in self.values
+            for name in self.values[key]
+        )
+        if any(self.is_skewed(*each) for each in means):
+            student += (
+                f" Above a mean of {NEAR_THE_CEILING}, a lower bound with no correction for shared training "
+                "was set on the logit scale."
+            )
         return Uncertainty(method=method, description=drawn if method == "percentile" else student)
 
     def describe(self, people: str) -> str:
