@@ -115,6 +115,13 @@ def test_people_may_run_across_the_columns(from_scores, refusal):
     assert means(from_scores(with_kappa, ignore="Kappa", **source)) == means_of(TABLE)
 
 
+@pytest.mark.parametrize("header", ["Subject", "Proband"])
+def test_the_column_of_people_may_stand_anywhere(from_scores, header):
+    table = TABLE.rename_axis(header).reset_index()
+    for layout in (table.iloc[:, ::-1], table.assign(**{header: range(1, 10)})):
+        assert means(from_scores(layout, across="arm", percent=True)) == means_of(TABLE)
+
+
 def test_two_header_rows_are_read_in_either_order_from_workbooks_and_text(tmp_path, from_scores, refusal):
     kappa = (TABLE / 50 - 1).round(3)
     table = with_rows(pd.concat({"Acc (%)": TABLE, "Kappa": kappa}, axis=1), {"Mean": "mean"}, 3)
@@ -130,6 +137,8 @@ def test_two_header_rows_are_read_in_either_order_from_workbooks_and_text(tmp_pa
             means_of(TABLE),
             means_of(kappa, 1),
         )
+    alone = from_scores("", files="t.xlsx", across=["arm", "metric"], ignore="Acc (%)", metric=None)
+    assert means(alone) == means_of(kappa, 1)
     assert "across" in refusal(from_scores, "", files="t.xlsx")
     assert "should name the metric" in refusal(from_scores, TABLE.to_csv(), across=["arm", "metric"])
 

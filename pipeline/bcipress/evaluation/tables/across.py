@@ -80,13 +80,15 @@ def read_across(
         is_other = not named.isdisjoint(map(loose_header, stacked[at]))
         if at in places.values() or (column.is_null().all() and not header[at]):
             continue
-        if at == 0:
-            is_label = down == "person" or not header[0] or not holds_numbers(column)
+        # People may be numbered, and a first column without a header numbers the rows.
+        is_numbering = at == 0 and holds_numbers(column) and not column.str.contains("[.,±]").any()
+        is_wanted = down not in {*places, *levels}
+        if is_numbering:
+            is_label = not header[0] or (down == "person" and is_wanted)
         else:
-            is_label = _describes(column, header[at])
-        if is_label and not is_other and down not in {*places, *levels} and not values:
-            if down == "person" or not holds_numbers(column):
-                places[down] = at
+            is_label = _describes(column, header[at]) or (at == 0 and not holds_numbers(column))
+        if is_label and not is_other and is_wanted and (down == "person" or not is_numbering):
+            places[down] = at
         elif not (is_label or is_other):
             values.append(at)
         elif key := header_key(header[at]):
@@ -95,12 +97,17 @@ def read_across(
         raise InputError(f"{where}:{grid.lines[0]}: no column holds scores.")
 
     labels = [body[:, at].alias(name) for name, at in places.items()]
+    described = [at for role, at in places.items() if role in roles or role == down]
     parts = []
     for at in values:
         names = {}
         for depth, level in enumerate(levels):
             # A merged cell has its text in its first column.
-            reach = [at] if level == levels[-1] else range(at, values[0] - 1, -1)
+            reach = (
+                [at]
+                if level == levels[-1]
+                else range(at, max((each for each in described if each < at), default=-1), -1)
+            )
             name = next(filter(None, (rows[depth][each] for each in reach)), None)
             if name is None or (level in ("arm", "metric") and re.fullmatch(_WITH_SPREAD, name)):
                 raise InputError(
