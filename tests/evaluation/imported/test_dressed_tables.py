@@ -8,6 +8,8 @@ from scipy.special import expit
 from bcipress import InputError
 from result_tables import auroc, means, means_of, over_people, paper, predictions
 
+SEEDS = [*range(20), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(20, 80))]
+
 
 def word(rng):
     """Made up, so that no list of names can know it."""
@@ -90,7 +92,7 @@ def outcome(run, table, changes, rng):
     return None
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_dressed_predictions(from_predictions, seed):
     rng, clean = np.random.default_rng(seed), predictions(seed)
     harmful = some_of([confidence, one_logit, respelt, mistyped, other_rows], rng, 0.15)
@@ -120,7 +122,7 @@ def with_spreads(table, rng):
     return table.assign(**table[arms].map(lambda score: f"{score} ± {rng.uniform(1, 9):.1f}"))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_dressed_scores(from_scores, seed):
     rng = np.random.default_rng(seed)
     clean = paper(seed, rng.integers(5, 30), ["FBCSP", "EEGNet", "Ours"][: rng.integers(1, 4)])

@@ -20,7 +20,7 @@ def test_the_evaluation_column_sets_the_design(from_scores, refusal):
     table = results(evaluation="WithinSession", paradigm="LeftRightImagery")
     result = from_scores(table, design=None)
     assert result.design.kind.apart == ["trial within a session"]
-    assert "evaluation 'WithinSession' and paradigm 'LeftRightImagery'" in said(result)
+    assert "evaluation “WithinSession” and paradigm “LeftRightImagery”" in said(result)
     assert 'Set `design = "within-session"`' in refusal(from_scores, table, people=5)
     assert "the key 'design' is missing" in refusal(from_scores, results(), design=None)
 
@@ -60,10 +60,10 @@ def test_calibration_is_noticed_declared_and_worded(from_scores, refusal):
     table = results(scored=80)
     assert "about 80% of each person’s trials were scored" in refusal(from_scores, table, people=5)
     labelled = from_scores(table, people=5, cs_mode="train_and_target_labeled_20p")
-    assert labelled.design.held_out == "new people, after calibration on some of their labelled trials"
+    assert labelled.design.held_out == "new people, after calibration on 20% of their labelled trials"
     assert "person" not in labelled.design.kind.apart
     unlabelled = from_scores(results(), people=5, cs_mode="train_and_target_unlabeled_full")
-    assert "unlabelled trials that it was tested on" in unlabelled.arms[0].test_data_used
+    assert "test trials, without their labels" in unlabelled.arms[0].test_data_used
     assert "unlabelled" in from_scores(results(), people=5).limitations[-1]
     assert "unlabelled" not in from_scores(results(), people=5, cs_mode="train").limitations[-1]
     assert "cross-person results only" in refusal(from_scores, table, design="cross-session", cs_mode="train")
@@ -90,7 +90,12 @@ def test_calibration_modes_in_one_file_are_numeric_conditions(from_scores, refus
             "labelled-50": 50,
         }
         assert [arm.accuracy.mean for arm in result.arms] == [mean_of(results(at)) for at in range(3)]
-        assert [bool(arm.test_data_used) for arm in result.arms] == [False, True, True]
+        assert [bool(arm.test_data_used) for arm in result.arms] == [False, True, False]
+        assert ["50% of their labelled" in each.held_out for each in result.conditions] == [
+            False,
+            False,
+            True,
+        ]
     assert "another calibration than cs_mode" in refusal(from_scores, table, people=5, cs_mode="train")
 
 
@@ -118,7 +123,7 @@ def test_what_moabb_itself_writes(from_scores, refusal, need, tmp_path):
     recorded = ["calibration_size", "calibration_labeled"]
     table = run(cs_mode="train_and_target_labeled_50p", additional_columns=recorded, suffix="calibrated")
     assert "about 50% of each" in refusal(from_scores, table.drop(columns=recorded), people=4)
-    assert "first 50%" in from_scores(table, people=4).arms[0].test_data_used
+    assert "on 50% of their labelled" in from_scores(table, people=4).design.held_out
 
     sizes = {"data_size": {"policy": "per_class", "value": np.array([2, 4])}, "n_perms": np.array([3, 2])}
     table = run(WithinSessionEvaluation, cv_class=LearningCurveSplitter, cv_kwargs=sizes)

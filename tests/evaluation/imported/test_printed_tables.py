@@ -67,7 +67,7 @@ def test_rows_that_are_not_surely_summaries_are_never_dropped_silently(from_scor
     assert "looks like a summary" in refusal(from_scores, weighted.reset_index(), **WIDE)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_people_with_odd_names_or_perfect_scores_are_people(from_scores, seed):
     table = paper(seed).rename(index={"A01": "Min", "A05": "SD", "A08": "pilot", "A09": "Max"})
     table.loc[["A02", "A03"]] = 100

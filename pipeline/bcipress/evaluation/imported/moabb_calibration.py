@@ -37,12 +37,22 @@ class Calibration:
         label = f"{self.percent:g}% {self.kind}"
         return NamedCondition(id=name, label=label, group=self.kind.capitalize(), value=self.percent)
 
-    def sentence(self, person: str) -> str:
+    def held_out(self, people: str) -> str:
+        """Complete "tested on …"."""
+        if self.labelled:
+            return f"new {people}, after calibration on {self.percent:g}% of their labelled trials"
+        return f"{people} not used in training"
+
+    def unlabelled_data(self, person: str) -> str | None:
+        if self.labelled or not self.percent:
+            return None
         if self.percent == 100:
-            return f"It could adapt to the unlabelled trials that it was tested on, {person} by {person}."
+            return (
+                f"The pipeline could adapt to all of a held-out {person}’s test trials, without their labels."
+            )
         return (
-            f"It could adapt to the first {self.percent:g}% of each held-out {person}’s sessions, "
-            f"{'with' if self.labelled else 'without'} their labels. Those trials were not scored."
+            f"The pipeline could adapt to the first {self.percent:g}% of each of a held-out {person}’s "
+            "sessions, without their labels. Those trials were not scored."
         )
 
 

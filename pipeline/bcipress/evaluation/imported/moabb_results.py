@@ -1,12 +1,14 @@
 """What MOABB's results say besides the scores: the evaluation, learning curves and calibration."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import polars as pl
 
 from bcipress.errors import InputError, some
+from bcipress.evaluation.core.description import Description
 from bcipress.evaluation.core.names import naturally_sorted
 from bcipress.evaluation.core.outline import NamedCondition, Outline
 from bcipress.evaluation.imported.moabb_calibration import (
@@ -15,6 +17,7 @@ from bcipress.evaluation.imported.moabb_calibration import (
     calibration_of_each,
     share_scored,
 )
+from bcipress.evaluation.imported.naming import Naming
 from bcipress.evaluation.imported.questions import Question
 from bcipress.evaluation.imported.rows import ENTRY, Rows
 from bcipress.evaluation.imported.selection import one_study_each
@@ -161,22 +164,37 @@ class MoabbRun:
                 "train",
             )
 
-    def design(self, declared: Design, source: ScoreFiles, people: str) -> Design:
-        """With labels of their own in training, people are not held out whole."""
-        labelled = [mode.labelled and mode.percent > 0 for mode in self.calibration.values()]
-        if not any(labelled) or isinstance(source.design, OwnDesign):
-            return declared
-        where = "" if all(labelled) else "in some conditions "
-        return Design(
-            held_out=f"new {people}, {where}after calibration on some of their labelled trials",
-            description=f"Each model was trained on the other {people}. The authors declare that {where}it "
-            "could also use the first labelled trials of each session that it was tested on.",
+    def worded(self, about: Description, source: ScoreFiles, naming: Naming) -> Description:
+        """Say what each arm could use of a held-out person. With labels, they are not held out whole."""
+        if not self.calibration:
+            return about
+        study = naming.study
+        modes = [(arm, self.calibration[naming.names(arm)]) for arm in about.arms]
+        arms = [
+            arm.model_copy(update={"test_data_used": mode.unlabelled_data(study.unit)}) for arm, mode in modes
+        ]
+        if not any(mode.labelled for _, mode in modes) or isinstance(source.design, OwnDesign):
+            return replace(about, arms=arms)
+
+        def held_out(among: Collection[str | None]) -> str:
+            phrases = {mode.held_out(study.people) for arm, mode in modes if arm.condition in among}
+            return (
+                f"new {study.people}, with different calibration data" if len(phrases) > 1 else phrases.pop()
+            )
+
+        design = Design(
+            held_out=held_out([arm.condition for arm in arms]),
+            description=f"Each model was trained on the other {study.people}. Labelled calibration "
+            "trials were the first of each session that it was tested on, and were not scored.",
             kind=DesignKind(apart=["trial"], shared_training=True),
         )
-
-    def data_used(self, entry: tuple[str, ...], person: str) -> str | None:
-        mode = self.calibration.get(entry)
-        return mode.sentence(person) if mode and mode.percent else None
+        conditions = [
+            each.model_copy(
+                update={"held_out": own if (own := held_out([each.id])) != design.held_out else None}
+            )
+            for each in about.conditions
+        ]
+        return replace(about, arms=arms, design=design, conditions=conditions)
 
     def limitations(self) -> list[str]:
         unknown = "MOABB’s file does not say whether a pipeline adapted to the unlabelled test trials."
@@ -184,7 +202,11 @@ class MoabbRun:
 
 
 def moabb_notes(rows: Rows) -> list[Note]:
-    said = [rows.named(0, name) for name in rows.present("evaluation", "paradigm") if rows.frame[name][0]]
+    said = [
+        f"{name} “{rows.frame[name][0]}”"
+        for name in rows.present("evaluation", "paradigm")
+        if rows.frame[name][0]
+    ]
     return (
         [Note(topic="MOABB", text=f"The file names the {series(said)}.")]
         if said and is_from_moabb(rows)

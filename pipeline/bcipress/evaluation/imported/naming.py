@@ -110,7 +110,9 @@ class Naming:
         arms = _settled(naturally_sorted(frame["arm"].unique()), study.arms, "arm", study.at)
         named = naturally_sorted(frame["condition"].unique()) if rows.present("condition") else []
         unit, described = study.condition_unit or unit, dict(described or {})
-        if unit and not described:
+        if described:
+            named = list(described)
+        elif unit:
             described = {
                 name: NamedCondition(
                     id=_UNNAMED, label=f"{value:g}{' ' * (unit[0] != '%')}{unit}", value=value
@@ -118,7 +120,7 @@ class Naming:
                 for name in named
                 if (value := _as_number(name)) is not None
             }
-        named.sort(key=lambda name: (described[name].value or 0) if name in described else inf)
+            named.sort(key=lambda name: (described[name].value or 0) if name in described else inf)
         conditions = _settled(named, study.conditions, "condition", study.at)
         sides = [_renamed("arm", arms), *([_renamed("condition", conditions)] if conditions else [])]
         keys = frame.select(pl.format(str(Key(*["{}"] * len(sides))), *sides).alias("key")).to_series()

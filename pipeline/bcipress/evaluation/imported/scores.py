@@ -136,12 +136,9 @@ class ScoreFile:
             id=f"{study.id}-{dataset.id}" if several else study.id,
             title=f"{study.title}: {dataset.name}" if several else study.title,
             dataset=dataset,
-            design=self.moabb.design(source.worded_design(study.unit, study.people), source, study.people),
+            design=source.worded_design(study.unit, study.people),
             metrics=list(by_metric),
-            arms=[
-                arm.model_copy(update={"test_data_used": self.moabb.data_used(naming.names(arm), study.unit)})
-                for arm in arms
-            ],
+            arms=arms,
             contrasts=naming.contrasts(arms),
             inputs=rows.hashes,
             classes=dataset.classes or source.classes or classes_in(rows),
@@ -166,6 +163,7 @@ class ScoreFile:
             personal_columns=self.chosen.personal_columns,
             people_seen=self.chosen.people - set(self.rows.frame["person"]) | set(everyone.people),
         )
+        about = self.moabb.worded(about, source, naming)
         label_sets = {Key.parse(key): LabelSets(as_seeds(own)) for key, own in seeds.items()}
         averaged = _averaged(rows, self.moabb.repeats)
         return about, Scores(people, values, label_sets, scoring, averaged, people_folds=about.people_folds)
