@@ -29,13 +29,15 @@ A, B = Key("a"), Key("b")
 A_MINUS_B = Comparison("a_minus_b", "A minus B", [A], [B])
 
 
-def design_of(people, folds=None, kind="across", trials=TRIALS):
+def design_of(people, folds=None, kind="across", trials=TRIALS, calibration=()):
     """`kind` is "across" people, "within" them, or "groups" with one label a person."""
     person = np.repeat(np.arange(people), trials)
     labels = (person if kind == "groups" else np.arange(len(person))) % 2
     table = pl.DataFrame({"person": person, "trial": np.arange(len(person))}).cast(pl.String)
     cohort = TrialSet(table, labels, ("no", "yes"), **vars(replace(TrialRows.of(table), recording=person)))
-    conditions = plan_conditions(Split(hold_out="block" if kind == "within" else "person", folds=folds), [])
+    conditions = plan_conditions(
+        Split(hold_out="block" if kind == "within" else "person", folds=folds, calibration=calibration), []
+    )
     return CrossValidation(
         cohort, conditions, *make_folds(cohort, conditions), Shuffler.over(cohort, ["person"], 0), ""
     )

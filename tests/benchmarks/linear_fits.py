@@ -8,14 +8,18 @@ import numpy as np
 SHUFFLES = 20
 
 
-def simulated(rows, width, people, shares):
+def correlated(labels, person, width, rng):
     """Features that are correlated, as neighbouring channels and bands are, and shift with the person."""
+    sources = rng.normal(size=(len(labels), 60)) + rng.normal(0, 0.5, (person.max() + 1, 60))[person]
+    sources += rng.normal(0, 0.2, (labels.max() + 1, 60))[labels]
+    mixing = rng.normal(size=(60, width)) / np.sqrt(np.arange(1, 61))[:, None]
+    return sources @ mixing + rng.normal(0, 0.7, (len(labels), width))
+
+
+def simulated(rows, width, people, shares):
     rng = np.random.default_rng(0)
     person, labels = np.arange(rows) * people // rows, rng.choice(len(shares), rows, p=shares)
-    sources = rng.normal(size=(rows, 60)) + rng.normal(0, 0.5, (people, 60))[person]
-    sources += rng.normal(0, 0.2, (len(shares), 60))[labels]
-    mixing = rng.normal(size=(60, width)) / np.sqrt(np.arange(1, 61))[:, None]
-    features = sources @ mixing + rng.normal(0, 0.7, (rows, width))
+    features = correlated(labels, person, width, rng)
     shuffled = [labels[np.lexsort([rng.random(rows), person])] for _ in range(SHUFFLES)]
     return {"features": features, "labels": np.array([labels, *shuffled]), "person": person}
 
@@ -39,7 +43,10 @@ def _ours(solver, folds):
     problems = [FoldData(train, labels, test, int(labels.max()) + 1) for train, labels, test in folds]
     tasks = enumerate(partial(model.fit_predict, problem) for problem in problems)
     fits = dict(Executor(cache=None).run(tasks, len(problems), "Fitting", threads=True))
-    return [fits[number].scores for number in range(len(problems))]
+    return [
+        fits[number].scores if solver == "ridge" else fits[number].probabilities
+        for number in range(len(problems))
+    ]
 
 
 def _plain(solver, folds):
