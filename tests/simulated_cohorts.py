@@ -3,7 +3,6 @@
 `python tests/simulated_cohorts.py` prints the coverage table of docs/statistics.md.
 """
 
-import sys
 from dataclasses import replace
 from itertools import product
 
@@ -118,29 +117,19 @@ CELLS = [
     *(("groups", people, folds) for people, folds in product((6, 10, 20, 36), (2, 5)) if people >= 2 * folds),
 ]
 
+DESIGNS = {"across": "Across people", "within": "Within each person", "groups": "One label a person"}
+
 if __name__ == "__main__":
     for kind, people, folds in CELLS:
         cells = [
-            coverage(
-                kind,
-                people,
-                folds,
-                effect,
-                int(sys.argv[1]) if sys.argv[1:] else 1000,
-                ("corrected", "t", "percentile"),
-            )
+            coverage(kind, people, folds, effect, 2000, ("corrected", "t", "percentile"))[0]
             for effect in EFFECTS
         ]
-        own = [f"{100 * each['corrected'][0]:.1f} / {100 * each['corrected'][1]:.1f}" for each, _ in cells]
-        lowest = [f"{100 * min(each[name].min() for each, _ in cells):.1f}" for name in ("t", "percentile")]
+        own = ["{:.1f} / {:.1f}".format(*100 * each["corrected"]) for each in cells]
+        lowest = [f"{100 * min(each[name].min() for each in cells):.0f}" for name in ("t", "percentile")]
         print(
-            "",
-            kind,
-            people,
-            folds or "one a person",
-            *own,
-            *lowest,
-            [round(float(mean), 2) for _, mean in cells],
-            sep=" | ",
+            "|",
+            " | ".join(map(str, [DESIGNS[kind], people, folds or people, *own, *lowest])),
+            "|",
             flush=True,
         )

@@ -4,26 +4,35 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import eegnet, evaluation, fits, sites
+from benchmarks import designs, eegnet, evaluation, fits, sites
 from benchmarks.timing import Unavailable
 
-BENCHMARKS = {
+USUAL = {
     "eegmat": evaluation.eegmat,
     "moabb": evaluation.moabb,
-    "logistic": fits.logistic,
-    "ridge": fits.ridge,
+    "tangent": evaluation.tangent,
+    "csp": evaluation.csp,
     "predictions": evaluation.predictions,
-    "adaptation": fits.adaptation,
-    "eegnet": eegnet.eegnet,
+    "ridge": fits.ridge,
+    "tuning": designs.tuning,
+    "permutations": designs.permutations,
+    "calibration": designs.calibration,
     "site-cold": sites.cold,
     "site-edit": sites.edit,
     "site-serve": sites.serve,
+}
+SLOW = {
+    "tangent-shuffles": evaluation.tangent_shuffles,
+    "logistic": fits.logistic,
+    "adaptation": fits.adaptation,
+    "eegnet": eegnet.eegnet,
     "scale": evaluation.scale,
 }
+BENCHMARKS = USUAL | SLOW
 
 parser = argparse.ArgumentParser(prog="build.py bench", description="Time both sides in one run.")
 parser.add_argument(
-    "names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; by default all"
+    "names", nargs="*", metavar="NAME", help=f"by default {', '.join(USUAL)}; also {', '.join(SLOW)}"
 )
 parser.add_argument("--json", action="store_true", help="print a list of {name, ratio, target}")
 arguments = parser.parse_args()
@@ -31,7 +40,7 @@ if unknown := set(arguments.names) - set(BENCHMARKS):
     parser.error(f"there is no benchmark {min(unknown)!r}. Choose from: {', '.join(BENCHMARKS)}.")
 
 rows, status = [], 0
-for name in arguments.names or BENCHMARKS:
+for name in arguments.names or USUAL:
     with tempfile.TemporaryDirectory() as scratch:
         try:
             for row in BENCHMARKS[name](Path(scratch)):

@@ -15,7 +15,7 @@ from bcipress.evaluation.models.deep.settings import Adapt
 from bcipress.evaluation.models.interface import FoldData
 from bcipress.evaluation.signals.recording import Windows
 
-TARGETS = {"head": 20, "last_block": 4, "lora": 1.3}
+TARGETS = {"head": 20, "last_block": 4, "lora": 1}
 TOLERANCE = 1e-4
 WINDOWS = {"head": 80, "last_block": 80, "lora": 40}
 """Four fifths of each fill whole batches of 32."""

@@ -1,6 +1,6 @@
 """Tuning, permutations and calibration, in process, on simulated features of EEGMAT's shape."""
 
-from functools import partial
+from functools import cache, partial
 from itertools import count
 
 import numpy as np
@@ -35,13 +35,18 @@ FEATURES = correlated(LABELS, PERSON, 95, np.random.default_rng(0))
 _runs = count()
 
 
+@cache
+def _executor(scratch):
+    return Executor(Cache(scratch))
+
+
 def ours(scratch, model, folds=None, calibration=(), **changes):
     """Split, fit and score. Each run has features of a new name, so that no fit comes from the cache."""
     design = design_of(PEOPLE, folds, trials=TRIALS, calibration=calibration)
     decoder = decoder_of("a", model, conditions=[each.id for each in design.conditions], **changes)
     arms, executor = (
         [(decoder, Features(FEATURES.copy, str(next(_runs)), FEATURES.nbytes))],
-        Executor(Cache(scratch)),
+        _executor(scratch),
     )
     predictions = with_permutations(predict(arms, design, executor, False), arms, design, Scoring(), executor)
     return predictions, score(design.trials, predictions, Scoring()), design
@@ -100,7 +105,7 @@ def tuning(scratch):
 
 def permutations(scratch):
     # Four folds of nine people, so that the mean over folds is the mean over people.
-    plain = {"groups": PERSON, "cv": PredefinedSplit(PERSON % 4), "scoring": BA}
+    plain = {"groups": PERSON, "cv": list(PredefinedSplit(PERSON % 4).split()), "scoring": BA}
 
     def theirs():
         return permutation_test_score(

@@ -14,7 +14,7 @@ from benchmarks.timing import BASELINES, Row, bcipress, in_turn, python, shared
 from small_studies import DATASET, read_study, write_study
 
 
-def _beside(name, target, scratch, study, data, baseline):
+def _beside(name, target, scratch, study, data, baseline, *options, tolerance=1e-6):
     """The baseline prints `{"<arm or contrast>:<metric>": [mean, low, high]}`."""
     root = scratch / "site"
 
@@ -35,18 +35,18 @@ def _beside(name, target, scratch, study, data, baseline):
         theirs = json.loads(printed.splitlines()[-1])
         assert set(theirs) == set(ours), (theirs, ours)
         for key, figures in theirs.items():
-            np.testing.assert_allclose(ours[key][: len(figures)], figures, atol=1e-6, err_msg=key)
+            np.testing.assert_allclose(ours[key][: len(figures)], figures, atol=tolerance, err_msg=key)
 
     sides = (
         lambda: bcipress("evaluate", study, "--data", data, "--root", root),
-        lambda: python(BASELINES / baseline, data, scratch),
+        lambda: python(BASELINES / baseline, data, scratch, *options),
     )
     return Row(name, *in_turn(*sides, check=same_figures, before=fresh_site), target)
 
 
 def eegmat(scratch):
     yield _beside(
-        "eegmat", 8, scratch, shared("studies/eegmat.toml"), shared("data/eegmat"), "plain_eegmat.py"
+        "eegmat", 10, scratch, shared("studies/eegmat.toml"), shared("data/eegmat"), "plain_eegmat.py"
     )
 
 
@@ -56,12 +56,43 @@ def moabb(scratch):
     study["scoring"] |= {"shuffles": 0, "metrics": ["balanced_accuracy"]}
     yield _beside(
         "moabb",
-        4,
+        5,
         scratch,
         write_study(scratch / "study.toml", study),
         shared("data/eegmat"),
         "moabb_eegmat.py",
     )
+
+
+def _pipeline(name, target, scratch, stages, shuffles=0):
+    study = read_study(shared("studies/eegmat.toml"))
+    study |= {"arms": [{"id": "own", "model": {"kind": "sklearn", "pipeline": stages}}], "contrasts": []}
+    study |= {"split": {"folds": 12}, "scoring": {"shuffles": shuffles}}
+    path, options = write_study(scratch / "study.toml", study), (name.partition("/")[0], shuffles)
+    # lbfgs stops early, so a trial or two near the boundary may fall on the other side.
+    return _beside(
+        name, target, scratch, path, shared("data/eegmat"), "plain_pipelines.py", *options, tolerance=0.001
+    )
+
+
+TANGENT = [
+    {"estimator": "pyriemann.estimation.Covariances", "params": {"estimator": "oas"}},
+    {"estimator": "pyriemann.tangentspace.TangentSpace"},
+    {"estimator": "sklearn.linear_model.LogisticRegression", "params": {"max_iter": 1000}},
+]
+
+
+def tangent(scratch):
+    yield _pipeline("tangent", 2, scratch, TANGENT)
+
+
+def tangent_shuffles(scratch):
+    yield _pipeline("tangent/shuffles", 15, scratch, TANGENT, 20)
+
+
+def csp(scratch):
+    stages = ["mne.decoding.CSP", "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"]
+    yield _pipeline("csp", 1.2, scratch, [{"estimator": name} for name in stages])
 
 
 def predictions(scratch):

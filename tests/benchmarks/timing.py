@@ -7,10 +7,11 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-SHARED = Path(__file__).resolve().parents[3] / "shared"
+from public_data import SHARED
+
 BASELINES = Path(__file__).with_name("baselines")
 MOST_ROUNDS = 5
-ENOUGH_SECONDS = 60
+ENOUGH_SECONDS = 20
 
 
 class Unavailable(Exception):
@@ -72,5 +73,5 @@ def bcipress(*arguments):
 
 def shared(name):
     if not (SHARED / name).exists():
-        raise Unavailable(f"it needs ../shared/{name}.")
+        raise Unavailable(f"it needs {SHARED / name}: see docs/public-data.md.")
     return SHARED / name

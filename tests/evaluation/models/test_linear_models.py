@@ -103,9 +103,9 @@ def test_ridge_regression_is_scikit_learns(shape):
 
 @pytest.mark.parametrize("balanced", [False, True])
 def test_all_ridge_label_sets_share_one_factorisation(monkeypatch, balanced):
-    calls, factor = [], ridge.cho_factor
+    calls, factor = [], ridge.lapack.dpotrf
     monkeypatch.setattr(
-        ridge, "cho_factor", lambda *given, **named: calls.append(1) or factor(*given, **named)
+        ridge.lapack, "dpotrf", lambda *given, **named: calls.append(1) or factor(*given, **named)
     )
     fitted(Ridge(kind="ridge", balanced=balanced), *problem_of("unbalanced", 3, 0), 3)
     assert len(calls) == 1

@@ -7,13 +7,18 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from bcipress.errors import InputError
-from bcipress.evaluation.core.arrays import Floats
+from bcipress.evaluation.core.arrays import Floats, Ints
 from bcipress.evaluation.core.component import built_in
 from bcipress.evaluation.core.setting_types import OneOrMore, Positive
 from bcipress.evaluation.models.interface import Fitted, FoldData, Model
 from bcipress.evaluation.models.lda import lda
-from bcipress.evaluation.models.linear import SCORE_DECIMALS, balancing_weights, narrowed, standardised
+from bcipress.evaluation.models.linear import (
+    SCORE_DECIMALS,
+    balancing_weights,
+    narrowed,
+    standardised,
+    with_intercept,
+)
 from bcipress.evaluation.models.logistic import logistic, softmax
 from bcipress.evaluation.models.ridge import ridge
 from bcipress.evaluation.signals.features import Columns
@@ -27,18 +32,19 @@ class _BuiltIn(Model):
 class _Linear(_BuiltIn):
     balanced: bool = False
 
-    def solve(self, train: Floats, targets: Floats, test: Floats, fold: FoldData) -> Fitted:
+    def solve(self, variants: Sequence[Self], train: Floats, test: Floats, fold: FoldData) -> list[Fitted]:
+        """Fit variants that weight the classes as this one does. The rows are standardised."""
         raise NotImplementedError
 
     def fit_predict(self, fold: FoldData) -> Fitted:
         return self.fit_grid([self], fold)[0]
 
     def fit_grid(self, variants: Sequence[Self], fold: FoldData) -> list[Fitted]:
-        (train, test), targets = self.prepared(fold), fold.targets()
-        return [each.solve(train, targets, test, fold) for each in variants]
-
-    def prepared(self, fold: FoldData) -> tuple[Floats, Floats]:
-        return narrowed(*standardised(fold.train, fold.test))
+        rows, fits = standardised(fold.train, fold.test), {}
+        for balanced in {each.balanced for each in variants}:
+            alike = [each for each in variants if each.balanced == balanced]
+            fits[balanced] = iter(alike[0].solve(alike, *rows, fold))
+        return [next(fits[each.balanced]) for each in variants]
 
     def weights(self, targets: Floats) -> Floats | None:
         return balancing_weights(targets) if self.balanced else None
@@ -52,19 +58,17 @@ class Ridge(_Linear):
     kind: Literal["ridge"]
     alpha: Positive = 1
 
-    def solve(self, train: Floats, targets: Floats, test: Floats, fold: FoldData) -> Fitted:
-        weights = self.weights(targets) if fold.classes else None
-        try:
-            values, converged = ridge(train, targets[:, fold.classes == 2 :], weights, test, self.alpha)
-        except np.linalg.LinAlgError:
-            raise InputError(
-                f"ridge's alpha of {self.alpha:g} is too small for these features. Raise it."
-            ) from None
-        if fold.classes:
-            # The fit is linear in its targets, so this is the fit to ±1.
-            values = (2 * values - 1).round(SCORE_DECIMALS)
-            values = np.concatenate([-values, values], axis=1) if fold.classes == 2 else values
-        return Fitted.from_values(values.transpose(0, 2, 1), fold, converged)
+    def solve(self, variants: Sequence[Self], train: Floats, test: Floats, fold: FoldData) -> list[Fitted]:
+        (train, test), alphas = map(with_intercept, narrowed(train, test)), [each.alpha for each in variants]
+        weights = self.weights(fold.targets()) if self.balanced and fold.classes else None
+        targets = fold.labels[:, None].astype(float) if fold.classes == 2 else fold.targets()
+        values, converged = ridge(train, targets, weights, test, alphas)
+        if not fold.classes:
+            return [Fitted(each.mT, None, converged) for each in values]
+        # The fit is linear in its targets, so this is the fit to ±1.
+        values = (2 * values - 1).round(SCORE_DECIMALS)
+        values = np.concatenate([-values, values], axis=2) if fold.classes == 2 else values
+        return [Fitted(_highest(each), each.mT, converged) for each in values]
 
     def describe(self) -> str:
         return self.wording(f"ridge with alpha {self.alpha:g}")
@@ -79,8 +83,12 @@ class Logistic(_Linear):
     kind: Literal["logistic"]
     C: Positive = 1
 
-    def solve(self, train: Floats, targets: Floats, test: Floats, fold: FoldData) -> Fitted:
-        return _from_logits(*logistic(train, targets, self.weights(targets), test, self.C))
+    def solve(self, variants: Sequence[Self], train: Floats, test: Floats, fold: FoldData) -> list[Fitted]:
+        (train, test), targets = narrowed(train, test), fold.targets()
+        logits, converged = logistic(
+            train, targets, self.weights(targets), test, [each.C for each in variants]
+        )
+        return [_from_logits(each, converged) for each in logits]
 
     def describe(self) -> str:
         return self.wording(f"logistic regression with C = {self.C:g}")
@@ -95,13 +103,12 @@ class Lda(_Linear):
     kind: Literal["lda"]
     shrinkage: float | None = Field(default=None, ge=0, le=1)
 
-    def prepared(self, fold: FoldData) -> tuple[Floats, Floats]:
-        # Shrinkage scales each feature by its own spread, which a change of basis would not keep.
-        return standardised(fold.train, fold.test)
-
-    def solve(self, train: Floats, targets: Floats, test: Floats, fold: FoldData) -> Fitted:
-        logits = [lda(train, own.astype(bool), test, self.shrinkage, self.balanced) for own in targets]
-        return _from_logits(np.array(logits), True)
+    def solve(self, variants: Sequence[Self], train: Floats, test: Floats, fold: FoldData) -> list[Fitted]:
+        members = fold.targets().astype(bool)
+        logits = (
+            [lda(train, own, test, each.shrinkage, self.balanced) for own in members] for each in variants
+        )
+        return [_from_logits(np.array(each), True) for each in logits]
 
     def describe(self) -> str:
         shrinkage = "Ledoit–Wolf shrinkage" if self.shrinkage is None else f"shrinkage {self.shrinkage:g}"
@@ -114,8 +121,12 @@ class Lda(_Linear):
 def _from_logits(logits: Floats, converged: bool) -> Fitted:
     """Take (label sets, classes, test rows). Logits rank trials where probabilities would all round to 1."""
     logits = logits.round(SCORE_DECIMALS)
-    scores, probabilities = (each.transpose(0, 2, 1) for each in (logits, softmax(logits)))
-    return Fitted(scores.argmax(-1), scores, converged, probabilities=probabilities)
+    return Fitted(_highest(logits), logits.mT, converged, probabilities=softmax(logits).mT)
+
+
+def _highest(scores: Floats) -> Ints:
+    """The first class with the highest score. NumPy's argmax is slow along so short an axis as two."""
+    return (scores[:, 1] > scores[:, 0]).astype(int) if scores.shape[1] == 2 else scores.argmax(1)
 
 
 def _from_shares(shares: Floats, fold: FoldData) -> Fitted:

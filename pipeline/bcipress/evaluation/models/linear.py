@@ -38,6 +38,12 @@ def narrowed(train: Floats, test: Floats) -> tuple[Floats, Floats]:
     return factor[np.argsort(pivots)], solve_triangular(factor[:rank], products, lower=True).T
 
 
+def with_intercept(rows: Floats) -> Floats:
+    widened = np.empty((len(rows), rows.shape[1] + 1))
+    widened[:, :-1], widened[:, -1] = rows, 1
+    return widened
+
+
 def balancing_weights(indicators: Floats) -> Floats:
     """Return (label sets, 1, rows) weights that give each class the same total.
 

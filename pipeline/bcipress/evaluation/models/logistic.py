@@ -4,13 +4,15 @@ Each Newton system is solved by conjugate gradients in the eigenbasis of the fol
 diagonal is a good preconditioner. That one decomposition serves every label set and every step.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Self
 
 import numpy as np
 from scipy.linalg import helmert
 
-from bcipress.evaluation.core.arrays import Floats
-from bcipress.evaluation.models.linear import conjugate_gradient, inner, times
+from bcipress.evaluation.core.arrays import Bools, Floats
+from bcipress.evaluation.models.linear import conjugate_gradient, inner, times, with_intercept
 
 MOST_STEPS = 200
 TOLERANCE = 1e-4
@@ -18,7 +20,7 @@ TOLERANCE = 1e-4
 
 
 def logistic(
-    train: Floats, targets: Floats, weights: Floats | None, test: Floats, c: float
+    train: Floats, targets: Floats, weights: Floats | None, test: Floats, cs: Sequence[float]
 ) -> tuple[Floats, bool]:
     """Minimise Σ weight · cross-entropy + ‖w‖² / 2c with a free intercept, and predict the test rows.
 
@@ -30,34 +32,39 @@ def logistic(
 
     Returns
     -------
-    (label sets, classes, test rows) logits, and whether every fit converged.
+    (cs, label sets, classes, test rows) logits, and whether every fit converged.
     """
     sets, classes, rows = targets.shape
     rotation = np.linalg.eigh(train.T @ train).eigenvectors
-    train, test = (np.column_stack([part @ rotation, np.ones(len(part))]) for part in (train, test))
+    train, test = with_intercept(train @ rotation), with_intercept(test @ rotation)
     # Logits matter only up to a shift, so k classes need k − 1 weight vectors. For two, scikit-learn
     # penalises the logits' difference; for more, all k, which an orthonormal basis of zero sum preserves.
     spread = np.array([[-0.5], [0.5]]) if classes == 2 else helmert(classes).T
-    design = _Design(train, train**2, np.append(np.full(train.shape[1] - 1, 1 / c), 0), spread)
-    weights = np.ones((sets, 1, rows)) if weights is None else weights
+    design, count = _Design(train, rough := train.astype(np.float32), rough**2, spread), len(cs) * sets
+    penalty = np.repeat(np.reciprocal(cs, dtype=float), sets)[:, None, None] * np.append(
+        np.ones(len(rotation)), 0
+    )
+    weights = np.ones((count, 1, rows)) if weights is None else np.tile(weights, (len(cs), 1, 1))
+    coefficients, margins = (
+        np.zeros((count, classes - 1, train.shape[1])),
+        np.zeros((count, classes - 1, rows)),
+    )
+    chances, losses = design.chances_and_losses(margins)
+    own = np.tile(spread.T @ targets, (len(cs), 1, 1)) * weights
+    fit = _Fit(own, weights, penalty, coefficients.copy(), margins, chances, inner(weights, losses))
 
-    coefficients = np.zeros((sets, classes - 1, train.shape[1]))
-    logits = np.zeros_like(targets)
-    active = np.arange(sets)
+    active = np.arange(count)
     for _ in range(MOST_STEPS):
-        fit = _Fit(design, targets[active], weights[active], coefficients[active], logits[active])
-        step = fit.newton_step()
-        change = spread @ times(step, train.T)
-        length = fit.step_length(step, change)
-        coefficients[active] += length * step
-        logits[active] += length * change
+        step = fit.newton_step(design)
+        change = times(step, train.T)
+        fit = fit.moved(design, step, change)
+        coefficients[active] = fit.coefficients
         # The step's own length stands in for rows that the training rows do not resemble.
-        active = active[
-            np.maximum(np.abs(change).max((1, 2)), np.sqrt(inner(step, step)).ravel()) >= TOLERANCE
-        ]
-        if not active.size:
+        moving = np.maximum(np.abs(change).max((1, 2)), np.sqrt(inner(step, step)).ravel()) >= TOLERANCE
+        if not (active := active[moving]).size:
             break
-    return spread @ times(coefficients, test.T), not active.size
+        fit = fit if moving.all() else fit.of(moving)
+    return (spread @ times(coefficients, test.T)).reshape(len(cs), sets, classes, -1), not active.size
 
 
 def softmax(logits: Floats) -> Floats:
@@ -69,58 +76,75 @@ def softmax(logits: Floats) -> Floats:
 @dataclass(frozen=True)
 class _Design:
     rows: Floats
+    rough: Floats
+    """The rows in single precision. A Newton system is solved only roughly, and the gradient stays exact."""
     squares: Floats
-    penalty: Floats
     spread: Floats
-    """(classes, classes − 1): from weight vectors to logits."""
+    """(classes, classes − 1): from margins to logits."""
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.spread) == 2
+
+    def chances_and_losses(self, margins: Floats) -> tuple[Floats, Floats]:
+        """Return each class's probability, or of two the last one's; and the logarithm of Σ exp(logit)."""
+        if self.is_binary:
+            size = np.abs(margins)
+            power = np.exp(-size)
+            return 0.5 + np.copysign(1 / (1 + power) - 0.5, margins), size / 2 + np.log1p(power)
+        logits = self.spread @ margins
+        powers = np.exp(logits - (largest := logits.max(1, keepdims=True)))
+        return powers / (total := powers.sum(1, keepdims=True)), largest + np.log(total)
 
 
 @dataclass(frozen=True)
 class _Fit:
-    """The label sets that are still moving, where they stand now."""
+    """The fits that are still moving, where they stand now. Each field has a row a fit."""
 
-    design: _Design
     targets: Floats
+    """Weighted, and in the basis of the margins."""
     weights: Floats
+    penalty: Floats
     coefficients: Floats
-    logits: Floats
+    margins: Floats
+    chances: Floats
+    objective: Floats
 
-    def newton_step(self) -> Floats:
-        rows, penalty, spread = self.design.rows, self.design.penalty, self.design.spread
-        chances = softmax(self.logits)
+    def of(self, kept: Bools) -> Self:
+        return replace(self, **{field.name: getattr(self, field.name)[kept] for field in fields(self)})
+
+    def newton_step(self, design: _Design) -> Floats:
+        rows, spread, chances = design.rows, design.spread, self.chances
         weighted = self.weights * chances
-        gradient = (
-            times(spread.T @ (weighted - self.weights * self.targets), rows) + penalty * self.coefficients
-        )
+        expected = weighted - self.weights / 2 if design.is_binary else spread.T @ weighted
+        gradient = times(expected - self.targets, rows) + self.penalty * self.coefficients
         # Each row's curvature, averaged over the k − 1 directions: exact for two classes.
-        curvature = (weighted * (1 - chances)).sum(1, keepdims=True) / max(2, len(spread) - 1)
-        diagonal = times(curvature, self.design.squares) + penalty + np.finfo(float).tiny
+        curvature = weighted * (1 - chances)
+        curvature = curvature if design.is_binary else curvature.sum(1, keepdims=True) / (len(spread) - 1)
+        diagonal = times(curvature.astype(np.float32), design.squares) + self.penalty + np.finfo(float).tiny
 
         def multiply(direction: Floats) -> Floats:
-            moved = times(direction, rows.T)
-            if len(spread) == 2:
+            moved = times(direction.astype(np.float32), design.rough.T)
+            if design.is_binary:
                 bent = curvature * moved
             else:
                 moved = spread @ moved
                 bent = spread.T @ (weighted * (moved - (chances * moved).sum(1, keepdims=True)))
-            return times(bent, rows) + penalty * direction
+            return times(bent.astype(np.float32), design.rough) + self.penalty * direction
 
         return conjugate_gradient(multiply, lambda residual: residual / diagonal, -gradient, 0.1, 500)[0]
 
-    def step_length(self, step: Floats, change: Floats) -> Floats:
-        """Halve each label set's step until its objective does not rise."""
+    def moved(self, design: _Design, step: Floats, change: Floats) -> Self:
+        """Take each fit's step, halved until its objective does not rise."""
         length = np.ones((len(step), 1, 1))
-        before = self._objective(self.coefficients, self.logits)
         for _ in range(30):
-            after = self._objective(self.coefficients + length * step, self.logits + length * change)
-            if not (rose := after > before * (1 + 1e-12)).any():
+            coefficients, margins = self.coefficients + length * step, self.margins + length * change
+            chances, losses = design.chances_and_losses(margins)
+            fitted = inner(self.weights, losses)
+            after = (
+                fitted - inner(self.targets, margins) + inner(coefficients, self.penalty * coefficients) / 2
+            )
+            if not (rose := after > self.objective + 1e-12 * fitted).any():
                 break
             length[rose] /= 2
-        return length
-
-    def _objective(self, coefficients: Floats, logits: Floats) -> Floats:
-        shifted = logits - logits.max(1, keepdims=True)
-        losses = np.log(np.exp(shifted).sum(1, keepdims=True)) - (self.targets * shifted).sum(
-            1, keepdims=True
-        )
-        return inner(self.weights, losses) + inner(coefficients, self.design.penalty * coefficients) / 2
+        return replace(self, coefficients=coefficients, margins=margins, chances=chances, objective=after)

@@ -5,17 +5,18 @@ kept.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from bcipress.evaluation.core.arrays import Floats
-from bcipress.evaluation.core.predictions import Predictions
+from bcipress.evaluation.core.predictions import OUTPUTS, Predictions
 from bcipress.evaluation.models.decoder import Decoder
 from bcipress.evaluation.models.fitting import Arms, inputs_key, may_share_a_process
 from bcipress.evaluation.runtime.cache import key_of
 from bcipress.evaluation.runtime.executor import Executor
 from bcipress.evaluation.scoring.metrics import SCORERS
-from bcipress.evaluation.scoring.scorer import PersonScorer, scorer_for
+from bcipress.evaluation.scoring.scorer import PersonScorer, outputs_read, scorer_for
 from bcipress.evaluation.scoring.settings import Scoring
 from bcipress.evaluation.splits.cross_validation import CrossValidation
 
@@ -81,12 +82,11 @@ def _fit_and_score(
 ) -> Batch:
     labels, seeds = design.permuter.labels_of(numbers), decoder.seeds(design)
     metrics, done = scorer.scoring.metrics_for(design.trials), []
+    unread: dict[str, Any] = dict.fromkeys({*OUTPUTS} - outputs_read(metrics, design.trials.one_label_each))
     for fold in decoder.folds(design):
         own = labels[:, decoder.training_rows(fold)]
         fits = (decoder.fit(decoder.given(features, design, fold, own, seed)) for seed in seeds)
-        done.append(
-            (fold, [each if "brier" in metrics else replace(each, probabilities=None) for each in fits])
-        )
+        done.append((fold, [replace(each, **unread) for each in fits]))
     batch: Batch = {}
     for condition in decoder.conditions:
         each = decoder.gathered(

@@ -1,6 +1,7 @@
 """Nested tuning: a model's settings are chosen within each fold, on its training rows alone."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -8,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from bcipress.errors import InputError
-from bcipress.evaluation.core.arrays import Floats, Ints
+from bcipress.evaluation.core.arrays import Floats, Ints, is_constant_within
 from bcipress.evaluation.core.predictions import OUTPUTS, Predictions, ranking_scores
 from bcipress.evaluation.core.trial_set import Truth
-from bcipress.evaluation.models.interface import Fitted, FoldData, Model
+from bcipress.evaluation.models.interface import Fitted, FoldData, Model, Owners
 from bcipress.evaluation.scoring.metrics import SCORERS
-from bcipress.evaluation.scoring.scorer import scorer_for
+from bcipress.evaluation.scoring.scorer import outputs_read, scorer_for
 from bcipress.evaluation.scoring.scores import TIE
 from bcipress.evaluation.scoring.settings import Scoring
 from bcipress.release.key import Key
@@ -23,6 +24,28 @@ from bcipress.release.metrics import METRICS
 def combinations(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
     """In the order in which they are listed, with the last key changing fastest."""
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+_NO_IDS = pl.DataFrame()
+
+
+@dataclass(frozen=True, kw_only=True)
+class _InnerTruth(Truth):
+    """A fold knows its people by number alone."""
+
+    owners: Owners
+
+    @cached_property
+    def people(self) -> list[str]:
+        return list(map(str, np.unique(self.owners.person)))
+
+    @cached_property
+    def person(self) -> Ints:
+        return np.unique(self.owners.person, return_inverse=True)[1]
+
+    @cached_property
+    def session(self) -> Ints:
+        return np.unique(self.owners.session, return_inverse=True)[1]
 
 
 @dataclass(frozen=True)
@@ -44,8 +67,9 @@ class Tuning:
         return replace(tuned, chosen=int(best[0]), converged=all(each.converged for each in fits))
 
     def _best(self, fold: FoldData) -> Ints:
+        read = outputs_read([self.metric], is_constant_within(fold.labels[0], fold.train_owners.person))
         sides = [(train, test) for train, test in fold.inner_folds() if len(train) >= fold.classes]
-        fits = [self._inner_fits(fold.inner(train, test)) for train, test in sides]
+        fits = [self._inner_fits(fold.inner(train, test), read) for train, test in sides]
         rows = np.concatenate([test for _, test in sides])
         outputs: dict[str, Any] = {name: _joined(fits, name, 1) for name in OUTPUTS}
         numbers = np.repeat(np.arange(len(sides)), [len(test) for _, test in sides])
@@ -56,15 +80,14 @@ class Tuning:
             )
 
         owners, labels = fold.train_owners[rows], fold.labels[:, rows]
-        ids = pl.DataFrame({"person": owners.person, "session": owners.session}).cast(pl.String)
-        truth = Truth(ids, labels[0], tuple(map(str, range(fold.classes))))
+        truth = _InnerTruth(_NO_IDS, labels[0], tuple(map(str, range(fold.classes))), owners=owners)
         scorer = scorer_for(truth, [predictions], Scoring(seconds_per_trial=self.seconds_per_trial))
         means = scorer.means(predictions, self.metric, np.concatenate([labels] * len(self.variants)))
         merit = np.nan_to_num(-means if METRICS[self.metric].lower_is_better else means, nan=-np.inf)
         merit = merit.reshape(len(self.variants), -1)
         return np.asarray((merit >= merit.max(0) - TIE).argmax(0))
 
-    def _inner_fits(self, inner: FoldData) -> Fitted:
+    def _inner_fits(self, inner: FoldData, read: set[str]) -> Fitted:
         """Return every variant's outputs, one after another along the label sets."""
         lacking = np.zeros(len(inner.labels), dtype=bool)
         for number in range(inner.classes):
@@ -73,11 +96,9 @@ class Tuning:
             # No model can be fitted without a class, so this fold must favour no variant.
             inner.labels[lacking] = np.arange(len(inner.train)) % inner.classes
         fits = self.variants[0].fit_grid(self.variants, inner)
-        fits = [
-            each if each.scores is None else replace(each, scores=ranking_scores(each.scores))
-            for each in fits
-        ]
-        outputs: dict[str, Any] = {name: _joined(fits, name, 0) for name in OUTPUTS}
+        outputs: dict[str, Any] = {name: _joined(fits, name, 0) for name in OUTPUTS if name in read}
+        if outputs.get("scores") is not None:
+            outputs["scores"] = ranking_scores(outputs["scores"])
         for values in (each for each in outputs.values() if each is not None and lacking.any()):
             values[np.tile(lacking, len(fits))] = 0
         return Fitted(**outputs)

@@ -84,6 +84,11 @@ def _notes(truth: Truth, predictions: list[Predictions], scoring: Scoring) -> li
     return [sentence for sentence, applies in said.items() if applies]
 
 
+def outputs_read(metrics: list[str], one_label_each: bool) -> set[str]:
+    """Name the outputs that scoring needs. With one label a person, scores also break a tied vote."""
+    return {"predicted", *(SCORERS[metric].reads for metric in metrics), *["scores"] * one_label_each}
+
+
 def scorer_for(truth: Truth, predictions: list[Predictions], scoring: Scoring) -> "PersonScorer":
     parts = [part for each in predictions for part in each.by_folding()]
     return (GroupScorer if truth.one_label_each else PersonScorer)(truth, parts, scoring)
