@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from bcipress.release.reading import load_release
     from bcipress.render.site import build
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["AuditError", "InputError", "audit", "build", "evaluate", "load_release", "reproduce"]
 
 # Imported on first use, so that `--help` and `build` load no numerical library.
