@@ -1,10 +1,9 @@
 import importlib
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+from public_data import SHARED
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -31,9 +30,15 @@ def need(request):
     return importlib.import_module if request.config.getoption("--all") else pytest.importorskip
 
 
+class PublicFiles:
+    """The public recordings and reference files. Asking for one that is not there skips the test."""
+
+    def __truediv__(self, name):
+        if not (SHARED / name).exists():
+            pytest.skip(f"{SHARED / name} is missing: see docs/public-data.md")
+        return SHARED / name
+
+
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of public recordings and reference files that may lie beside the checkout."""
-    if not SHARED.is_dir():
-        pytest.skip("the public recordings and reference files are not in ../shared")
-    return SHARED
+    return PublicFiles()

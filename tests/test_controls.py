@@ -4,6 +4,7 @@ import numpy as np
 
 import bcipress
 from bcipress.scaffold import new_site
+from public_data import STUDIES
 from small_studies import BANDS, RIDGE, arm_of, read_study, rhythm, save_trials, study_of_trials
 
 
@@ -63,7 +64,7 @@ def test_the_stimuluss_identity(tmp_path):
 
 
 def test_eegmats_rails_give_the_class_away_and_the_mask_control_shows_it(shared, tmp_path):
-    study = read_study(shared / "studies/eegmat.toml")
+    study = read_study(STUDIES / "eegmat.toml")
     study["trials"] = {"label": "part", "span": [0, 60], "mask": "rail"}
     study["arms"] = [study["arms"][1]]
     study["arms"][0]["features"]["masked"] = True

@@ -7,6 +7,7 @@ import polars as pl
 from scipy.special import softmax
 
 from benchmarks.timing import BASELINES, Row, bcipress, in_turn, python, shared
+from public_data import STUDIES
 from small_studies import read_study, write_study
 
 EPOCHS = 20
@@ -17,7 +18,7 @@ TOLERANCE = 1e-3
 def eegnet(scratch, data=None, epochs=EPOCHS):
     data, root, theirs = data or shared("data/eegmat"), scratch / "site", scratch / "probabilities.npy"
     model = {"kind": "adapt", "name": "eegnet", "update": "all", "device": "cpu", "seeds": [0]}
-    study = read_study(shared("studies/eegmat.toml")) | {"contrasts": [], "split": {"folds": 4}}
+    study = read_study(STUDIES / "eegmat.toml") | {"contrasts": [], "split": {"folds": 4}}
     study["arms"] = [{"id": "eegnet", "model": model | {"hz": 128, "epochs": epochs, "learning_rate": 0.001}}]
     study["trials"]["steps"] = [{"kind": "demean"}]
     study["scoring"] |= {"shuffles": 0, "metrics": ["balanced_accuracy"]}

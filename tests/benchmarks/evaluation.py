@@ -11,6 +11,7 @@ import polars as pl
 import psutil
 
 from benchmarks.timing import BASELINES, Row, bcipress, in_turn, python, shared
+from public_data import STUDIES
 from small_studies import DATASET, read_study, write_study
 
 
@@ -45,13 +46,11 @@ def _beside(name, target, scratch, study, data, baseline, *options, tolerance=1e
 
 
 def eegmat(scratch):
-    yield _beside(
-        "eegmat", 10, scratch, shared("studies/eegmat.toml"), shared("data/eegmat"), "plain_eegmat.py"
-    )
+    yield _beside("eegmat", 10, scratch, STUDIES / "eegmat.toml", shared("data/eegmat"), "plain_eegmat.py")
 
 
 def moabb(scratch):
-    study = read_study(shared("studies/eegmat.toml"))
+    study = read_study(STUDIES / "eegmat.toml")
     study |= {"arms": study["arms"][:1], "contrasts": []}
     study["scoring"] |= {"shuffles": 0, "metrics": ["balanced_accuracy"]}
     yield _beside(
@@ -65,7 +64,7 @@ def moabb(scratch):
 
 
 def _pipeline(name, target, scratch, stages, shuffles=0):
-    study = read_study(shared("studies/eegmat.toml"))
+    study = read_study(STUDIES / "eegmat.toml")
     study |= {"arms": [{"id": "own", "model": {"kind": "sklearn", "pipeline": stages}}], "contrasts": []}
     study |= {"split": {"folds": 12}, "scoring": {"shuffles": shuffles}}
     path, options = write_study(scratch / "study.toml", study), (name.partition("/")[0], shuffles)
@@ -122,7 +121,7 @@ def predictions(scratch):
 
 def scale(scratch):
     """Ten times EEGMAT. Each row sets what was used against what is allowed: 12 times as long, and 2 GB."""
-    study, data, larger = shared("studies/eegmat.toml"), shared("data/eegmat"), scratch / "data"
+    study, data, larger = STUDIES / "eegmat.toml", shared("data/eegmat"), scratch / "data"
     larger.mkdir()
     rng = np.random.default_rng(0)
     for path in sorted(data.glob("*.edf")):

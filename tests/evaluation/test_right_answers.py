@@ -4,6 +4,7 @@ import pytest
 
 import bcipress
 from bcipress.release.figures import changed_figures
+from public_data import STUDIES
 from small_studies import REPOSITORY, arm_of, read_study
 
 
@@ -17,7 +18,7 @@ def shipped(name):
 
 
 def test_eegmat(shared, tmp_path):
-    release = bcipress.evaluate(shared / "studies/eegmat.toml", shared / "data/eegmat", root=tmp_path).release
+    release = bcipress.evaluate(STUDIES / "eegmat.toml", shared / "data/eegmat", root=tmp_path).release
     result = release.results["eegmat-baselines"]
 
     assert (result.cohort.people, result.cohort.trials) == (36, 2160)
@@ -34,7 +35,7 @@ def test_eegmat(shared, tmp_path):
 
 
 def test_imagery(shared, tmp_path):
-    study, data = shared / "studies/imagery.toml", shared / "data/eegmmidb"
+    study, data = STUDIES / "imagery.toml", shared / "data/eegmmidb"
     bcipress.evaluate(study, data, root=tmp_path)
     result = bcipress.audit(study, data, root=tmp_path).results["imagery-left-right"]
 
@@ -50,9 +51,9 @@ def test_the_shipped_simulation_is_what_its_study_gives(tmp_path):
     assert changed_figures(shipped("simulated"), release) == []
 
 
-def evaluated(shared, root, study, data):
-    bcipress.evaluate(shared / f"studies/{study}.toml", shared / "data" / data, root=root)
-    return bcipress.audit(shared / f"studies/{study}.toml", shared / "data" / data, root=root)
+def evaluated(data, root, study):
+    bcipress.evaluate(STUDIES / f"{study}.toml", data, root=root)
+    return bcipress.audit(STUDIES / f"{study}.toml", data, root=root)
 
 
 def means(result):
@@ -61,7 +62,7 @@ def means(result):
 
 @pytest.mark.slow
 def test_tuned(shared, tmp_path):
-    result = evaluated(shared, tmp_path, "tuned", "eegmat").results["eegmat-tuned"]
+    result = evaluated(shared / "data/eegmat", tmp_path, "tuned").results["eegmat-tuned"]
     assert figures(result, "tuned", "balanced_accuracy") == [0.6602, 0.5797, 0.7407]
     assert figures(result, "fixed", "balanced_accuracy") == [0.6472, 0.5673, 0.7272]
     assert [each.folds for each in result.arms[0].tuning] == [0, 0, 0, 5, 0, 0]
@@ -70,21 +71,22 @@ def test_tuned(shared, tmp_path):
 
 
 def test_calibration(shared, tmp_path):
-    result = evaluated(shared, tmp_path, "calibration", "eegmmidb").results["imagery-calibration"]
+    result = evaluated(shared / "data/eegmmidb", tmp_path, "calibration").results["imagery-calibration"]
     assert means(result) == [0.5744, 0.5433, 0.5986, 0.5446, 0.5897, 0.6146]
     assert figures(result, "bands@calibration-0", "balanced_accuracy") == [0.5744, 0.3122, 0.8367]
     assert figures(result, "aligned@calibration-0", "balanced_accuracy") == [0.5433, 0.3591, 0.7276]
 
 
 def test_ssvep(shared, tmp_path):
-    result = evaluated(shared, tmp_path, "ssvep", "muse").results["muse-flicker"]
+    result = evaluated(shared / "data/muse", tmp_path, "ssvep").results["muse-flicker"]
     assert (result.cohort.people, result.cohort.trials, means(result)) == (3, 449, [0.7195])
 
 
 @pytest.mark.slow
 def test_benchmark(shared, tmp_path, need):
     need("pyriemann")
-    release = evaluated(shared, tmp_path, "benchmark", "")
+    (folder,) = {(shared / f"data/{name}").parent for name in ("eegmat", "eegmmidb", "muse")}
+    release = evaluated(folder, tmp_path, "benchmark")
     bands, tangent = (
         [result.arms[at].balanced_accuracy.mean for result in release.results.values()] for at in (0, 1)
     )
@@ -110,8 +112,8 @@ def test_a_recipe_for_a_standard_pipeline_runs_on_its_public_recordings(shared, 
     need("pyriemann")
     study = read_study(REPOSITORY / f"data/studies/recipes/{name}.toml")
     study["trials"] |= {"keep": {"run": ["04", "08"]}} if name == "imagery" else {}
-    bcipress.evaluate(study, shared / "data" / data, root=tmp_path)
-    (result,) = bcipress.audit(study, shared / "data" / data, root=tmp_path).results.values()
+    bcipress.evaluate(study, shared / f"data/{data}", root=tmp_path)
+    (result,) = bcipress.audit(study, shared / f"data/{data}", root=tmp_path).results.values()
     assert len(result.paired_contrasts[result.metrics[0]]) == 1
     assert name != "ssvep" or result.arms[0].balanced_accuracy.permutation.p_value == 0.001
 

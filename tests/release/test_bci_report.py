@@ -19,7 +19,7 @@ FORMATS = ["pilot-studies", "adaptation"]
 
 @pytest.fixture(scope="module")
 def published(shared):
-    return {name: json.loads((shared / "reference" / f"{name}-update.json").read_bytes()) for name in FORMATS}
+    return {name: json.loads((shared / f"reference/{name}-update.json").read_bytes()) for name in FORMATS}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def pilots(published):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_file_dropped_into_a_new_site_is_rendered_and_served_unchanged(name, published, shared, tmp_path):
-    source = shared / "reference" / f"{name}-update.json"
+    source = shared / f"reference/{name}-update.json"
     assert main(["new", str(tmp_path)]) == 0
     shutil.copyfile(source, tmp_path / "data" / "releases" / source.name)
     assert main(["build", "--strict", "--root", str(tmp_path)]) == 0

@@ -41,7 +41,7 @@ def by_id(entries, wanted, condition=None):
 def ours(request, shared):
     def load(name):
         path = (
-            RELEASES / f"{name}.json" if request.param == "shipped" else shared / "reference" / SOURCES[name]
+            RELEASES / f"{name}.json" if request.param == "shipped" else shared / f"reference/{SOURCES[name]}"
         )
         return bcipress.load_release(path).model_dump(mode="json")["results"]
 
@@ -117,7 +117,7 @@ def _dig(value, keys):
 @pytest.mark.parametrize(("name", "figures"), [("pilot-studies", 266), ("model-adaptation", 58)])
 def test_every_decimal_of_the_reference_stands_at_its_place_with_every_digit(name, figures, ours, shared):
     results, compared = ours(name), 0
-    for key, source in read(shared / "reference" / SOURCES[name])["results"].items():
+    for key, source in read(shared / f"reference/{SOURCES[name]}")["results"].items():
         for place, value in leaves(source):
             if isinstance(value, float) and not re.search(NOT_FIGURES, str(place)):
                 assert counterpart(results[key], source, place) == value, (key, place)
@@ -148,7 +148,9 @@ def test_the_shipped_arms_contrasts_and_counts_are_the_converters(name, shared):
         return kept, tables, [result["cohort"][key] for key in ("people", "unit", "trials", "trial_unit")]
 
     shipped = bcipress.load_release(RELEASES / f"{name}.json").model_dump(mode="json")["results"]
-    converted = bcipress.load_release(shared / "reference" / SOURCES[name]).model_dump(mode="json")["results"]
+    converted = bcipress.load_release(shared / f"reference/{SOURCES[name]}").model_dump(mode="json")[
+        "results"
+    ]
     assert list(shipped) == list(converted)
     for key, result in shipped.items():
         assert facts(result) == facts(converted[key])
@@ -157,7 +159,7 @@ def test_the_shipped_arms_contrasts_and_counts_are_the_converters(name, shared):
 
 
 def test_the_ridge_reference_is_the_articles(shared):
-    article = (shared / "reference" / "model-adaptation.txt").read_text(encoding="utf-8")
+    article = (shared / "reference/model-adaptation.txt").read_text(encoding="utf-8")
     stated = re.search(r"ridge result\D+([\d.]+)%\D+([\d.]+)–([\d.]+)%", article).groups()
     (ridge,) = read(RELEASES / "model-adaptation.json")["results"]["eegmat-labram-adaptation"]["references"]
     assert ridge["kind"] == "unpaired"
@@ -212,7 +214,7 @@ def test_a_shipped_release_credits_its_publisher_and_claims_no_audit_of_ours(nam
 
 
 def test_the_articles_script_reads_our_format(shared, capsys):
-    article = (shared / "reference" / "model-adaptation.txt").read_text(encoding="utf-8")
+    article = (shared / "reference/model-adaptation.txt").read_text(encoding="utf-8")
     printing = article[article.index("for arm in result") : article.index("\n\nThe full result page")]
     exec(
         printing, {"result": read(RELEASES / "model-adaptation.json")["results"]["eegmat-labram-adaptation"]}

@@ -119,9 +119,9 @@ def test_the_software_citation_names_this_version():
 def test_a_bci_report_file_is_rendered_and_served_unchanged(tmp_path, shared, name):
     site = Site(tmp_path)
     (tmp_path / "data/releases").mkdir(parents=True)
-    shutil.copy(shared / "reference" / name, tmp_path / "data/releases")
+    shutil.copy(shared / f"reference/{name}", tmp_path / "data/releases")
     site.build(strict=True)
-    assert (site.out / "data" / name).read_bytes() == (shared / "reference" / name).read_bytes()
+    assert (site.out / "data" / name).read_bytes() == (shared / f"reference/{name}").read_bytes()
     [listed] = json.loads(site.read("data/index.json"))["releases"]
     assert listed["schema_version"].startswith("bci-report")
     for result in listed["results"]:

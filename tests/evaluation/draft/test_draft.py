@@ -98,8 +98,9 @@ FORMATS = {
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_each_public_sample_is_described(shared, monkeypatch, name):
-    monkeypatch.chdir(shared)
-    text = draft_study((shared / "data/formats" / name).relative_to(shared))
+    folder = shared / "data/formats"
+    monkeypatch.chdir(folder)
+    text = draft_study((shared / f"data/formats/{name}").relative_to(folder))
     assert "{person" in tomllib.loads(text)["recordings"]["files"]
     for fact in [*FORMATS[name].split("|"), "matches 1 recording of 1 person"]:
         assert fact in said(text)
@@ -114,14 +115,14 @@ def test_a_mixed_folder_is_described_file_by_file(shared):
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "people", "trials"), [("eegmmidb", 5, 300), ("eegmat", 36, 2160)])
 def test_a_draft_for_public_recordings_evaluates(shared, run, name, people, trials):
-    assert asked(draft_study(shared / "data" / name)) == [
+    assert asked(draft_study(shared / f"data/{name}")) == [
         "title",
         "question",
         "name",
         "license",
         "attribution",
     ]
-    [result] = run(shared / "data" / name)
+    [result] = run(shared / f"data/{name}")
     assert (result.cohort.people, result.cohort.trials) == (people, trials)
     assert [arm.role for arm in result.arms] == ["decoder", "control", "control"]
 

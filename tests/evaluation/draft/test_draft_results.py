@@ -55,7 +55,7 @@ def drafted(path):
     ],
 )
 def test_a_draft_for_public_results_evaluates(shared, run, name, people):
-    [result] = run(shared / "data/results" / name, people=str(people))
+    [result] = run(shared / f"data/results/{name}", people=str(people))
     assert result.cohort.people == people
 
 

@@ -4,6 +4,7 @@ import pytest
 from sklearn import metrics
 
 import bcipress
+from public_data import STUDIES
 
 SOURCE = {"files": "p.csv", "design": "cross-person"}
 CONTRAST = [{"arm": "b", "minus": "a"}]
@@ -51,9 +52,7 @@ def figures(result):
 
 
 def test_the_public_predictions_give_the_known_contrast(shared, tmp_path):
-    evaluation = bcipress.evaluate(
-        shared / "studies/predictions.toml", shared / "data/results", root=tmp_path
-    )
+    evaluation = bcipress.evaluate(STUDIES / "predictions.toml", shared / "data/results", root=tmp_path)
     result = evaluation.release.results["my-predictions"]
     [contrast] = result.paired_contrasts["balanced_accuracy"]
     assert [contrast.mean_change, *contrast.interval_95] == pytest.approx([0.0796, 0.0105, 0.1488], abs=5e-5)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import bcipress
+from public_data import STUDIES
 
 SOURCE = {"files": "s.csv", "design": "cross-session", "metric": "auroc"}
 CREDIT = {"license": "CC0-1.0", "attribution": "Example Lab"}
@@ -37,9 +38,7 @@ def summarise(tmp_path, evaluate):
 
 
 def test_moabbs_reference_results_give_the_known_mean(shared, tmp_path):
-    release = bcipress.evaluate(
-        shared / "studies/moabb-scores.toml", shared / "data/results", root=tmp_path
-    ).release
+    release = bcipress.evaluate(STUDIES / "moabb-scores.toml", shared / "data/results", root=tmp_path).release
     result = release.results["bnci2015-mdm"]
     assert [result.arms[0].auroc.mean, *result.arms[0].auroc.interval_95] == pytest.approx(
         [0.8239, 0.7414, 0.9065], abs=5e-5

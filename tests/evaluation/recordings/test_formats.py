@@ -89,8 +89,8 @@ def test_an_eeglab_epoch_is_named_by_the_event_that_it_is_locked_to(shared):
 @pytest.mark.parametrize("name", ["bdf/test.bdf", "bdf/test_bdf_stim_channel.bdf", "fif/test_bin_raw.fif"])
 def test_a_public_stimulus_channel_gives_what_mne_finds(shared, name):
     raw, recording = (
-        mne.io.read_raw(shared / "data/formats" / name, verbose="error"),
-        read(shared / "data/formats" / name),
+        mne.io.read_raw(shared / f"data/formats/{name}", verbose="error"),
+        read(shared / f"data/formats/{name}"),
     )
     found = mne.find_events(raw, shortest_event=1, mask=0xFFFF, initial_event=True, verbose="error")
     assert found.size
@@ -116,8 +116,8 @@ def test_a_public_stimulus_channel_gives_what_mne_finds(shared, name):
 )
 def test_a_public_file_gives_the_samples_and_annotations_that_mne_gives(shared, name):
     raw, recording = (
-        mne.io.read_raw(shared / "data/formats" / name, verbose="error"),
-        read(shared / "data/formats" / name),
+        mne.io.read_raw(shared / f"data/formats/{name}", verbose="error"),
+        read(shared / f"data/formats/{name}"),
     )
     places = [list(map(channel_key, raw.ch_names)).index(channel_key(each)) for each in recording.channels]
     np.testing.assert_allclose(recording.signals, raw.get_data(places) * 1e6)

@@ -53,7 +53,7 @@ def test_xdf_markers_land_on_their_samples_despite_drift_and_a_gap(tmp_path, ref
 
 @pytest.mark.parametrize(("name", "arrays"), [("minimal.xdf", {}), ("clock_resets.xdf", {"hz": 93})])
 def test_public_xdf_gives_what_pyxdf_gives(shared, name, arrays):
-    path = shared / "data/formats/xdf" / name
+    path = shared / f"data/formats/xdf/{name}"
     streams = {
         each["info"]["type"][0] == "EEG": each for each in pyxdf.load_xdf(path, dejitter_timestamps=False)[0]
     }

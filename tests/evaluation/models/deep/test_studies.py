@@ -35,7 +35,7 @@ def test_the_adaptation_study_runs_on_eegmat_through_to_its_page(shared, tmp_pat
             arm["model"] |= {"weights": "random", "epochs": 1, "seeds": [1, 2]}
     main(["new", str(site := tmp_path / "site")])
 
-    result = evaluated(study, shared / "data" / "eegmat", root=site)
+    result = evaluated(study, shared / "data/eegmat", root=site)
     main(["build", "--root", str(site)])
 
     assert [arm.trainable_parameters for arm in result.arms[:3]] == [402, 482_882, 38_802]
