@@ -15,7 +15,6 @@ from bcipress.errors import AuditError, InputError
 
 if TYPE_CHECKING:
     from bcipress.render.report.choice import Choice
-    from bcipress.render.report.published import Published
 
 
 def command_line() -> int:
@@ -110,17 +109,19 @@ def _parser() -> argparse.ArgumentParser:
     figure = command("figure", _figure, "Draw one labelled figure for a paper or a slide.")
     table = command("table", _table, "Write a result's table for a manuscript.")
     methods = command("methods", _methods, "Print a result's methods section, in running prose.")
-    for each in (figure, table, methods):
-        each.add_argument("result", metavar="RESULT", help="a result's id")
+    for each in (figure, table):
+        each.add_argument("result", metavar="ID", help="the id of a result, or of a study of several")
+    methods.add_argument("result", metavar="RESULT", help="a result's id")
     figure.add_argument("--out", type=Path, required=True, metavar="FILE", help="an .svg, .png or .pdf file")
     table.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .tex, .md or .csv file")
     methods.add_argument("--out", type=Path, metavar="FILE", help="write it to a .txt, .md or .tex file")
     kind = figure.add_mutually_exclusive_group()
-    kind.add_argument("--kind", default="scores", help="scores (the default), differences or confusion")
+    kinds = "scores (the default), differences, {}curve; for a study, overview (its default), pooled, ranks"
+    kind.add_argument("--kind", help=kinds.format("confusion, "))
     kind.add_argument(
         "--differences", action="store_const", dest="kind", const="differences", help="--kind differences"
     )
-    table.add_argument("--kind", default="scores", help="scores (the default) or differences")
+    table.add_argument("--kind", help=kinds.format(""))
     figure.add_argument("--metric", nargs=1, default=[], help="default: the result's primary metric")
     table.add_argument("--metric", nargs="+", default=[], help="default: all; for differences, the primary")
     for each in (figure, table):
@@ -196,10 +197,16 @@ def _audit(arguments: argparse.Namespace) -> None:
 
 def _figure(arguments: argparse.Namespace) -> None:
     from bcipress.render.manuscript.figures import write_figure
+    from bcipress.render.manuscript.request import find_subject
 
     out, bare = arguments.out, arguments.bare
     caption = write_figure(
-        _result(arguments), out, arguments.kind, _choice(arguments), width=arguments.width, bare=bare
+        find_subject(arguments.root, arguments.result),
+        out,
+        arguments.kind,
+        _choice(arguments),
+        width=arguments.width,
+        bare=bare,
     )
     # The caption alone goes to standard output, so that it can be saved to a file.
     print(f"Wrote {out}", file=sys.stderr if bare else sys.stdout)
@@ -208,26 +215,25 @@ def _figure(arguments: argparse.Namespace) -> None:
 
 
 def _table(arguments: argparse.Namespace) -> None:
+    from bcipress.render.manuscript.request import find_subject
     from bcipress.render.manuscript.tables import write_table
 
-    write_table(_result(arguments), arguments.out, arguments.kind, _choice(arguments))
+    write_table(
+        find_subject(arguments.root, arguments.result), arguments.out, arguments.kind, _choice(arguments)
+    )
     print(f"Wrote {arguments.out}")
 
 
 def _methods(arguments: argparse.Namespace) -> None:
     from bcipress.render.manuscript.methods import methods_section, write_methods
+    from bcipress.render.manuscript.request import read_catalog
 
+    published = read_catalog(arguments.root).result(arguments.result)
     if arguments.out:
-        write_methods(_result(arguments), arguments.out)
+        write_methods(published, arguments.out)
         print(f"Wrote {arguments.out}")
     else:
-        print(*methods_section(_result(arguments)), sep="\n\n")
-
-
-def _result(arguments: argparse.Namespace) -> "Published":
-    from bcipress.render.manuscript.request import find_result
-
-    return find_result(arguments.root, arguments.result)
+        print(*methods_section(published), sep="\n\n")
 
 
 def _choice(arguments: argparse.Namespace) -> "Choice":

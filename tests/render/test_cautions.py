@@ -17,7 +17,7 @@ def everywhere(site, document, addresses):
     site.build(strict=True)
     result = published(document)
     pages = [text for address in addresses for text in site.both(address)]
-    return [*pages, site.read("feed.xml"), release_html(result.release), standalone_source(result)]
+    return [*pages, site.read("feed.xml"), release_html(result.release), standalone_source([result])]
 
 
 @pytest.mark.parametrize(
@@ -89,6 +89,6 @@ def test_a_home_page_with_its_own_figure_still_says_too_narrow_once(site):
 
 def test_with_no_shared_training_an_interval_is_not_called_corrected():
     more = {"uncertainty": {"method": "corrected", "description": "As described."}, "design": design(False)}
-    assert standalone_source(published(release(result=more))).startswith(
+    assert standalone_source([published(release(result=more))]).startswith(
         "The intervals are 95% t intervals. E"
     )

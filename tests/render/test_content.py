@@ -5,6 +5,7 @@ import pytest
 from bcipress.render.content.directives import DIRECTIVES
 from release_example import changed, example
 from render.example_site import Html, arm, contrast, release, two_conditions
+from render.example_studies import curve, study
 
 ROLES = {
     "{score}`first/bands`": "68.8%",
@@ -51,8 +52,9 @@ def test_p_values_come_from_the_release(site):
 def test_every_directive_renders(site):
     document = example() | {"release_id": "first"}
     confusion = {"classes": ["rest", "task"], "rows": [[0.8, 0.2], [0.4, 0.6]]}
-    site.add(changed(document, "results.first.arms.0.confusion", confusion))
+    site.add(changed(document, "results.first.arms.0.confusion", confusion), study(), curve())
     arguments = {"confusion": "first/bands", "callout": "first/bands", "related": "other", "cite": ""}
+    arguments |= {"curve": "curve", "overview": "study", "pooled": "study", "ranks": "study"}
     site.page("\n".join(f"```{{{name}}} {arguments.get(name, 'first')}\n```" for name in DIRECTIVES))
     site.page("", name="other")
     site.build(strict=True)
@@ -67,7 +69,8 @@ def test_every_directive_renders(site):
             "Confusion matrix of “Band power (random weights)”",
         ):
             assert expected in text
-        assert text.count("Measured on") == text.count("Release files:") == text.count("Consent") == 1
+        assert text.count("Measured on") == text.count("Release files:") == 1
+        assert text.count("Consent") == 5, "once for each of the five datasets"
 
 
 def test_options_choose_rows_labels_and_decimals(site):

@@ -244,7 +244,7 @@ def test_a_notebook_fragment_needs_nothing_else():
     assert "Simulated data" in fragment.text
     assert fragment.values("href", "src") == []
     selectors = [line for line in fragment.scripts[0].splitlines() if line.endswith("{") and line[0] != " "]
-    assert selectors == [".bcipress-report {", ".bcipress {"]
+    assert selectors == [".bcipress-report {", ".bcipress-report {", ".bcipress {"]
 
 
 @settings(max_examples=120)

@@ -2,20 +2,24 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from bcipress.errors import InputError, raise_any
+from bcipress.errors import InputError, raise_any, some
 from bcipress.release.model import Cohort, Provenance, Release
 from bcipress.release.reading import parse_release
+from bcipress.render.benchmark.answer import study_card
+from bcipress.render.benchmark.columns import Column, columns_of
+from bcipress.render.benchmark.sentences import TAKEN_ADDRESS
+from bcipress.render.benchmark.study import Benchmark
 from bcipress.render.cache import Cache, key_of
 from bcipress.render.corrections import Corrections
 from bcipress.render.document.links import address_of
 from bcipress.render.inputs import InputFile
 from bcipress.render.report import captions
 from bcipress.render.report.cards import Card, result_card
-from bcipress.render.report.published import Newer, Published, pick
+from bcipress.render.report.published import Newer, Published, UnknownName, has_overview, pick
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class ListedResult:
     methods: list[str]
     supersedes: list[str] | None
     card: Card
+    columns: list[Column]
+    """Its scores, for the pages of its dataset and its methods."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class Listing:
     head: Release
     """The release without its results."""
     results: list[ListedResult]
+    overview: Card | None
 
     @property
     def id(self) -> str:
@@ -88,6 +95,11 @@ class Catalog:
         # Newest first. Where a release does not give its time, a correction comes before what it corrects.
         self.listings.sort(key=lambda each: (each.written, -len(corrections.later[each.id])), reverse=True)
         self.homes = {result.id: listing for listing in self.listings for result in listing.results}
+        self.overviews = {each.id: each for each in self.listings if each.overview}
+        """The releases that have an overview page."""
+        for name in sorted(self.overviews.keys() & self.homes.keys()):
+            path = sources[self.overviews.pop(name).name].path
+            self.warnings.append(TAKEN_ADDRESS.format(path=path, name=name))
         self.whole_state = key_of([self.state(listing) for listing in self.listings])
 
     def release(self, name: str) -> Release:
@@ -97,12 +109,34 @@ class Catalog:
 
     def result(self, result_id: str) -> Published:
         if result_id not in self._published:
+            if study := self.overviews.get(result_id):
+                results = some(each.id for each in study.results)
+                raise UnknownName(result_id, f"{result_id} is a study. Name one of its results: {results}.")
             listing = pick(result_id, self.homes, "there is no result")
             release = self.release(listing.name)
             self._published[result_id] = Published(
                 release, release.results[result_id], listing.file, self.newer[result_id]
             )
         return self._published[result_id]
+
+    def is_study(self, name: str) -> bool:
+        """Say whether a name is a study's and not a result's. It must be one of the two."""
+        if name not in self.homes:
+            pick(name, self.homes | self.overviews, "there is no result")
+        return name in self.overviews
+
+    def study(self, release_id: str) -> Benchmark:
+        if release_id in self.homes:
+            raise UnknownName(release_id, f"{release_id} is one result, not a study of several.")
+        listing = pick(release_id, self.overviews, "there is no study of several results with the id")
+        return Benchmark([self.result(each.id) for each in listing.results])
+
+    def overview_card(self, listing: Listing) -> Card | None:
+        if listing.overview and listing.id in self.overviews:
+            return replace(
+                listing.overview, tags=[*filter(None, [self.mark(listing)]), *listing.overview.tags]
+            )
+        return None
 
     def summary(self, result_id: str) -> ListedResult:
         return next(each for each in self.homes[result_id].results if each.id == result_id)
@@ -122,22 +156,13 @@ class Catalog:
 
     def _list(self, name: str) -> Listing:
         source, release = self.sources[name], self.release(name)
-        summaries = [
-            ListedResult(
-                result.id,
-                result.title,
-                result.dataset,
-                result.cohort,
-                result.configuration,
-                list(dict.fromkeys(method for arm in result.arms for method in arm.methods)),
-                result.supersedes,
-                result_card(Published(release, result, address_of(f"data/{name}"))),
-            )
-            for result in release.results.values()
-        ]
+        results = [Published(release, each, address_of(f"data/{name}")) for each in release.results.values()]
+        overview = study_card(Benchmark(results)) if has_overview(release) else None
         version = json.loads(source.text)["schema_version"]
         head = release.model_copy(update={"results": {}, "provenance": Provenance()})
-        return Listing(name, source.sha256, len(source.content), version, head, summaries)
+        return Listing(
+            name, source.sha256, len(source.content), version, head, [*map(_listed, results)], overview
+        )
 
     def _clashes(self) -> Iterator[str]:
         first: dict[tuple[str, str], Path] = {}
@@ -149,3 +174,18 @@ class Catalog:
                         f"{path}: the {what} id {name!r} is also used in {other}. Remove one file, "
                         "or give a correction new ids and `supersedes`."
                     )
+
+
+def _listed(published: Published) -> ListedResult:
+    result = published.result
+    return ListedResult(
+        result.id,
+        result.title,
+        result.dataset,
+        result.cohort,
+        result.configuration,
+        list(dict.fromkeys(method for arm in result.arms for method in arm.methods)),
+        result.supersedes,
+        result_card(published),
+        columns_of(published, result.arms),
+    )

@@ -15,7 +15,10 @@ from bcipress.render.exports import citation, data, feeds
 from bcipress.render.inputs import InputFiles
 from bcipress.render.pages import directories, lists, service
 from bcipress.render.pages.authored import AuthoredPage
+from bcipress.render.pages.overview import overview_page
 from bcipress.render.pages.result import Links, result_page
+from bcipress.render.report.credits import method_address
+from bcipress.render.report.published import result_address
 from bcipress.render.writer import SiteWriter
 
 MOST_OF_ONE_COHORT = 8
@@ -23,7 +26,11 @@ MOST_OF_ONE_COHORT = 8
 
 def add_result_pages(site: SiteWriter, catalog: Catalog, authored_pages: Sequence[AuthoredPage]) -> None:
     def make(name: str, listing: Listing, told: Links, others: Links) -> Page:
-        return result_page(catalog.result(name), site.settings, listing.csv, told, others)
+        in_study = listing.id in catalog.overviews
+        return result_page(catalog.result(name), site.settings, listing.csv, told, others, in_study)
+
+    def make_overview(listing: Listing, told: Links) -> Page:
+        return overview_page(catalog.study(listing.id), site.settings, listing.csv, told)
 
     told, cohorts = defaultdict(list), defaultdict(list)
     for authored in authored_pages:
@@ -36,14 +43,25 @@ def add_result_pages(site: SiteWriter, catalog: Catalog, authored_pages: Sequenc
     for listing, result in results:
         same_people = cohorts[result.dataset, result.cohort.id][:MOST_OF_ONE_COHORT]
         links = told[result.id], [each for each in same_people if each[0] != result.card.address]
-        inputs = catalog.state(listing), links
+        inputs = catalog.state(listing), links, listing.id in catalog.overviews
         site.page(f"the result {result.id}", inputs, partial(make, result.id, listing, *links))
+    for name, listing in catalog.overviews.items():
+        if result_address(name) in site.pages:
+            continue  # An author's own page at this address takes its place, as for a method.
+        topics = [*dict.fromkeys(topic for each in listing.results for topic in told[each.id])]
+        site.page(
+            f"the overview {name}", (catalog.state(listing), topics), partial(make_overview, listing, topics)
+        )
 
 
-def add_overviews(site: SiteWriter, catalog: Catalog) -> None:
+def add_directories(site: SiteWriter, catalog: Catalog) -> None:
     for name, listings in directories.releases_by_dataset(catalog).items():
         inputs = [catalog.state(each) for each in listings]
         site.page(f"the dataset {name}", inputs, partial(directories.dataset_page, catalog, name, listings))
+    for name, listings in directories.releases_by_method(catalog).items():
+        inputs = [catalog.state(each) for each in listings]
+        if method_address(name) not in site.pages:
+            site.page(f"the method {name}", inputs, partial(directories.method_page, catalog, name, listings))
     releases = catalog.whole_state
     site.page("the list of results", releases, partial(lists.results_page, catalog))
     site.page("the list of releases", releases, partial(lists.releases_page, catalog))

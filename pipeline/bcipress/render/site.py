@@ -58,7 +58,7 @@ def build(
             authored_pages = add_written_pages(site, catalog, sources, root)
             typed = _typed_links(settings, settings_file, authored_pages)
             generated.add_result_pages(site, catalog, authored_pages)
-            generated.add_overviews(site, catalog)
+            generated.add_directories(site, catalog)
             generated.add_copied_files(site, catalog, sources, (target for target, _ in typed))
             raise_any(staging.clashes)
             generated.add_files_for_programs(site, catalog)

@@ -1,13 +1,15 @@
 """What is known of an author's page while it is being read."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from bcipress.errors import InputError
 from bcipress.release.model import Arm, Contrast, Reference
+from bcipress.render.benchmark.forest import Forest, forests
+from bcipress.render.benchmark.study import Benchmark
 from bcipress.render.catalog import Catalog
 from bcipress.render.content.bibliography import Bibliography
 from bcipress.render.content.front_matter import Header
@@ -74,6 +76,19 @@ class PageContext:
         if result_id not in self.results:
             self.results[result_id] = self.adjusted.get(result_id) or self.catalog.result(result_id)
         return self.results[result_id]
+
+    def study(self, release_id: str) -> Benchmark:
+        return Benchmark([self.result(each.result.id) for each in self.catalog.study(release_id).results])
+
+    def named(self, name: str) -> Sequence[Published]:
+        """Return a result, or all those of a study."""
+        return self.study(name).results if self.catalog.is_study(name) else [self.result(name)]
+
+    def pooled(self, reference: str, decimals: int | None = None) -> Forest | None:
+        """Look up `study/contrast[:metric]`, if that is what the reference is."""
+        if (parts := _REFERENCE.fullmatch(reference)) and self.catalog.is_study(parts[1]):
+            return forests(self.study(parts[1]), parts[2], parts[3])[0].with_decimals(decimals)
+        return None
 
     def entry(
         self, reference: str, decimals: int | None = None

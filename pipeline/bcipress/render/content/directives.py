@@ -1,11 +1,15 @@
 """Directives: figures, tables and the fixed parts of a report, each a fenced block."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from bcipress.errors import InputError
 from bcipress.release.model import Arm
+from bcipress.render.benchmark.answer import study_answer
+from bcipress.render.benchmark.forest import chosen_forests
+from bcipress.render.benchmark.matrix import score_matrix
+from bcipress.render.benchmark.ranks import rank_figure
 from bcipress.render.content.context import PageContext
 from bcipress.render.content.front_matter import Header
 from bcipress.render.document.tree import Content, Element, Node, bullets, link, p, quoted
@@ -14,6 +18,7 @@ from bcipress.render.report.answer import short_answer
 from bcipress.render.report.choice import Choice
 from bcipress.render.report.citing import cite
 from bcipress.render.report.confusion import confusion_matrix
+from bcipress.render.report.curve import curve_figure
 from bcipress.render.report.differences import difference_figure
 from bcipress.render.report.figures import score_figures
 from bcipress.render.report.published import Published, pick
@@ -35,7 +40,8 @@ class Use:
     def results(self) -> list[Published]:
         if not self.arguments:
             raise InputError("name a result after the closing brace.")
-        return [self.context.result(name) for name in dict.fromkeys(self.arguments)]
+        named = (each for name in self.arguments for each in self.context.named(name))
+        return [*{each.result.id: each for each in named}.values()]
 
     def argument(self) -> str:
         if len(self.arguments) != 1:
@@ -60,7 +66,12 @@ class Use:
 def _answer(use: Use) -> Content:
     if not (use.body or use.arguments):
         raise InputError("write the answer inside the block, or name a result for the automatic one.")
-    said = [p(short_answer(use.result()))] if use.arguments else []
+    said = []
+    if use.arguments:
+        is_study = use.context.catalog.is_study(use.argument())
+        said = [
+            p(study_answer(use.context.study(use.argument())) if is_study else short_answer(use.result()))
+        ]
     use.context.answer = use.context.answer or quoted([*said, *use.body][0])
     return notes.answer_box([said, use.body])
 
@@ -75,6 +86,14 @@ def _differences(use: Use) -> Content:
     figure = difference_figure(use.result(), use.choice)
     use.context.figure = use.context.figure or figure
     return figure
+
+
+def _pooled(use: Use) -> Content:
+    name, _, contrast = use.argument().partition("/")
+    choice = replace(use.choice, contrasts=[contrast]) if contrast else use.choice
+    chosen = chosen_forests(use.context.study(name), choice)
+    use.context.figure = use.context.figure or chosen[0].card_figure(choice)
+    return [each.figure(choice) for each in chosen]
 
 
 def _callout(use: Use) -> Content:
@@ -173,6 +192,10 @@ DIRECTIVES = {
     "design": Directive(lambda use: notes.design(use.result())),
     "scores": Directive(_scores, (*_ARMS, "line", "shuffles")),
     "differences": Directive(_differences, _CONTRASTS),
+    "curve": Directive(lambda use: curve_figure(use.result(), use.choice), (*_ARMS, "line")),
+    "overview": Directive(lambda use: score_matrix(use.results(), use.choice), _ARMS),
+    "pooled": Directive(_pooled, ("metric", "decimals", *_ROWS)),
+    "ranks": Directive(lambda use: rank_figure(use.context.study(use.argument()), use.choice), _ROWS),
     "confusion": Directive(_confusion, ("label", "title", "decimals")),
     "callout": Directive(_callout, ("decimals",), has_body=True),
     "table": Directive(

@@ -11,6 +11,8 @@ from bcipress.errors import InputError
 from bcipress.prose import counted
 from bcipress.release.model import Arm, ArmEstimate, Contrast, Estimate, Reference
 from bcipress.release.numbers import Format, format_number, p_equals
+from bcipress.render.benchmark.forest import Forest
+from bcipress.render.benchmark.ranks import in_words
 from bcipress.render.content.context import PageContext
 from bcipress.render.content.front_matter import MOST_DECIMALS
 from bcipress.render.document.tree import Node, el
@@ -18,6 +20,8 @@ from bcipress.render.report import claims, wording
 from bcipress.render.report.notes import reference_format
 from bcipress.render.report.published import Published, pick
 from bcipress.render.report.wording import number
+
+Role = Callable[[PageContext, str], Node]
 
 
 def read_decimals(text: str) -> int:
@@ -152,13 +156,44 @@ def _parts(value: object) -> dict[str, object]:
     return {}
 
 
-ROLES: dict[str, Callable[[PageContext, str], Node]] = {
-    **{
-        role.__name__: role
-        for role in (score, interval, bounds, change, verdict, shuffles, chance, label, fact)
-    },
+def rank(context: PageContext, text: str) -> Node:
+    name, _, arm = text.strip().partition("/")
+    ranks = {each.arm: each for each in context.study(name).overview.ranks}
+    return in_words(pick(arm, ranks, f"{name} has no mean rank for"))
+
+
+def _not_pooled(_: PageContext, text: str) -> Node:
+    raise InputError(f"{text} is not a pooled difference. Write study/contrast.")
+
+
+def _pooled_p(forest: Forest) -> Node:
+    if forest.difference.p_value is None:
+        raise InputError(f"the release gives no p-value for {forest.study.id}/{forest.id}.")
+    return "; ".join(wording.p_values(forest.difference))
+
+
+def _or_pooled(role: Role, of_pooled: Callable[[Forest], Node]) -> Role:
+    """Let a role take a study's pooled difference too."""
+
+    def either(context: PageContext, text: str) -> Node:
+        forest = context.pooled(*_split(text))
+        return of_pooled(forest) if forest else role(context, text)
+
+    return either
+
+
+ROLES: dict[str, Role] = {
+    **{role.__name__: role for role in (score, shuffles, chance, fact, rank)},
+    "change": _or_pooled(change, lambda forest: number(forest.shown.value(forest.difference.mean_change))),
+    "interval": _or_pooled(interval, lambda forest: forest.interval),
+    "bounds": _or_pooled(bounds, lambda forest: forest.bounds),
+    "verdict": _or_pooled(
+        verdict, lambda forest: forest.verdict() if forest.pooled else forest.why_not_pooled
+    ),
+    "label": _or_pooled(label, lambda forest: forest.label),
+    "p": _or_pooled(p_value, _pooled_p),
+    "tau": _or_pooled(_not_pooled, lambda forest: number(forest.tau)),
     **{way: partial(people_moved, way) for way in ("helped", "harmed", "tied")},
-    "p": p_value,
     "outside": lambda _, text: el("span", text, kind="outside", title="Not a figure of this site’s results"),
     "sub": lambda _, text: el("sub", text),
     "sup": lambda _, text: el("sup", text),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bcipress.release.figures import Number, numbers_in
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Arm, Cohort, Contrast, CountTable
+from bcipress.release.model import Arm, Cohort, Contrast, CountTable, MeanRank, PooledContrast
 from bcipress.render.content.typed_numbers import (
     Prose,
     Typed,
@@ -22,7 +22,7 @@ from bcipress.render.report.published import Published
 _PEOPLE = ("people", "persons", "participants", "subjects", "volunteers", "patients")
 _TRIALS = ("trials", "windows")
 # These stand alone only where the sentence says what they are.
-_CUES = {"sd": r"\bSD\b|standard deviation|±", "margin": "margin"}
+_CUES = {"sd": r"\bSD\b|standard deviation|±", "margin": "margin", "tau": r"τ|\btau\b|standard deviation"}
 
 
 class Known(NamedTuple):
@@ -115,6 +115,8 @@ class _Figures:
 def _fits(typed: Typed, number: Number) -> bool:
     if typed.unit in ("people", "trials"):
         return type(number.value) is int and typed.unit in _counted_by(number)
+    if isinstance(number.holder, MeanRank):
+        return typed.unit == "decimal" and "rank" in typed.sentence.casefold()
     if not number.metric:
         return False
     if number.field in _CUES:
@@ -154,14 +156,17 @@ def _role(known: Known) -> str | None:
         return f"{{chance}}`{result.id}{metric}`" if number.field == "chance" else None
     roles = {"mean": "score", "mean_change": "change", "interval_95": "bounds"}
     role = number.field if number.field in ("helped", "harmed", "tied") else roles.get(number.field)
-    if "per_seed_means" in number.path or "pooled_contrasts" in number.path:
+    if "per_seed_means" in number.path:
         return None
+    if isinstance(entry, PooledContrast):
+        role, study = "tau" if number.field == "tau" else role, known.published.release.release_id
+        return role and f"{{{role}}}`{study}/{entry.id}:{number.metric}`"
     return role and f"{{{role}}}`{result.id}/{entry.key if isinstance(entry, Arm) else entry.id}{metric}`"
 
 
 def _shown(known: Known) -> str:
     number = known.number
-    if not (number.on_scale and number.metric):
+    if not ((number.on_scale or number.field == "tau") and number.metric):
         return f"{number.value:,}"
     shown = known.published.format(number.metric, number.is_change)
     return shown.value(number.value) if known.high is None else shown.span(number.value, known.high)

@@ -16,6 +16,12 @@ _SPECIAL = {character: f"\\{character}" for character in "#$%&_"} | {
     "`": r"\textasciigrave{}",
     '"': r"\texttt{\char34}",
     "−": r"\ensuremath{-}",
+    # The signs of a matrix of scores, drawn with no package.
+    "▲": r"\ensuremath{\bigtriangleup}",
+    "▼": r"\ensuremath{\bigtriangledown}",
+    "○": r"\ensuremath{\circ}",
+    "■": r"\,\rule{0.5em}{0.5em}",
+    "□": r"\,{\fboxsep=0pt\fbox{\phantom{\rule{0.45em}{0.45em}}}}",
 }
 # After a line break, LaTeX would read a star or a bracket as an option. Hyphens would join into a dash.
 _GROUPED = re.compile(r"^[*\[]|-(?=-)")

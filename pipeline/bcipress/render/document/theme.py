@@ -44,7 +44,10 @@ class Theme:
     @property
     def stylesheet(self) -> str:
         return "".join(
-            map(self.text, ["colours.css", "style.css", "figures.css", "writing.css", "custom.css"])
+            map(
+                self.text,
+                ["colours.css", "style.css", "figures.css", "overview.css", "writing.css", "custom.css"],
+            )
         )
 
     def render(self, name: str, **values: Any) -> str:

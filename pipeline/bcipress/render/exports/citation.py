@@ -2,9 +2,10 @@
 
 import yaml
 
-from bcipress.render.catalog import Catalog
+from bcipress.render.catalog import Catalog, Listing
 from bcipress.render.report.citing import Citation
 from bcipress.render.report.licences import licence
+from bcipress.render.report.published import Newer
 from bcipress.render.settings import SiteSettings
 
 
@@ -16,8 +17,17 @@ def bibtex(settings: SiteSettings, catalog: Catalog) -> str:
         for listing in catalog.listings
         for each in listing.results
     )
+    studies = (
+        Citation(settings, card.question, card.address, [(listing.head, _newer(catalog, listing))])
+        for listing in catalog.listings
+        if (card := catalog.overview_card(listing))
+    )
     site = Citation(settings, settings.title, "/", [], newest)
-    return "\n\n".join(each.bibtex() for each in (site, *results))
+    return "\n\n".join(each.bibtex() for each in (site, *studies, *results))
+
+
+def _newer(catalog: Catalog, listing: Listing) -> list[Newer]:
+    return [*dict.fromkeys(newer for each in listing.results for newer in catalog.newer[each.id])]
 
 
 def citation_cff(settings: SiteSettings, catalog: Catalog) -> str:

@@ -80,6 +80,7 @@ def release_index(settings: SiteSettings, catalog: Catalog) -> str:
             "bytes": each.size,
             "supersedes": each.head.supersedes,
             "superseded_by": catalog.superseded_by[each.id],
+            "overview": card.address[1:] if (card := catalog.overview_card(each)) else None,
             "results": [
                 {
                     "id": result.id,

@@ -41,6 +41,8 @@ def atom_feed(settings: SiteSettings, catalog: Catalog) -> str:
             *[wording.origin_tag(release)] * (release.origin != "evaluated"),
         ]
         said = [text_of(credits.origin(release))]
+        if card := catalog.overview_card(listing):
+            said.append(wording.spaced(card.question, card.answer))
         for each in listing.results:
             stale = credits.superseded(each.title, newer) if (newer := catalog.newer[each.id]) else None
             said.append(
@@ -68,7 +70,13 @@ def sitemap(base_url: str, addresses: Iterable[str]) -> str:
 
 
 def llms_txt(settings: SiteSettings, pages: Sequence[WrittenPage]) -> str:
-    groups: dict[str, list[WrittenPage]] = {"Topics": [], "Results": [], "Datasets": [], "About": []}
+    groups: dict[str, list[WrittenPage]] = {
+        "Topics": [],
+        "Results": [],
+        "Datasets": [],
+        "Methods": [],
+        "About": [],
+    }
     for page in pages:
         folder, _, rest = page.address[1:].partition("/")
         groups.get(folder.capitalize() if rest else "", groups["About"]).append(page)

@@ -48,7 +48,7 @@ def _panel(figure: Figure, rows: list[dict[str, Any]], plot: int, width: float) 
     for row in rows:
         own = (max(len(row["label"]), len(row["value"])) + 1) * LINE_HEIGHT
         row["y"], height = height + own / 2, height + own
-    axis = _axis(figure.axis, wrapped(figure.axis_title, plot + 100), plot)
+    axis = ticked(figure.axis, wrapped(figure.axis_title, plot + 100), plot)
     scale = alt.Scale(domain=[figure.axis.low, figure.axis.high], zero=False, nice=False)
 
     def along(field: str) -> alt.X:
@@ -98,7 +98,7 @@ def _row(row: Row, width: float) -> dict[str, Any]:
     }
 
 
-def _axis(axis: Axis, title: list[str], width: float) -> alt.Axis:
+def ticked(axis: Axis, title: list[str], width: float) -> alt.Axis:
     values, labels = zip(*axis.ticks, strict=True)
     is_crowded = (max(map(len, labels)) + 1) * CHARACTER > width / (len(values) - 1)
     shown = [label if not (is_crowded and at % 2) else "" for at, label in enumerate(labels)]

@@ -3,20 +3,28 @@
 import re
 import textwrap
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import altair as alt
 import vl_convert
 
 from bcipress.errors import InputError
 from bcipress.files import write_atomically
+from bcipress.render.benchmark.forest import chosen_forests
+from bcipress.render.benchmark.matrix import score_matrix
+from bcipress.render.benchmark.ranks import rank_figure
+from bcipress.render.benchmark.study import Benchmark
 from bcipress.render.manuscript.dot_plot import dot_plots
 from bcipress.render.manuscript.heat_map import heat_map
+from bcipress.render.manuscript.line_plot import line_plots
 from bcipress.render.manuscript.panel import CHARACTER, FONT_SIZE, INK, MUTED, Panel
-from bcipress.render.manuscript.request import Kind, format_of, maker_of
+from bcipress.render.manuscript.request import Kind, format_of, maker_of, source_of, usual_kind
+from bcipress.render.manuscript.score_grid import score_grids
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.confusion import confusion_matrix
-from bcipress.render.report.credits import standalone_source
+from bcipress.render.report.curve import curve_figure
 from bcipress.render.report.differences import difference_figure
 from bcipress.render.report.figures import score_figures
 from bcipress.render.report.published import Published
@@ -38,10 +46,27 @@ def _confusion(published: Published, choice: Choice, width: float) -> list[Panel
     return [heat_map(confusion_matrix(published, arm), published.name(arm), width) for arm in arms]
 
 
-KINDS: dict[str, Kind[Callable[[Published, Choice, float], list[Panel]]]] = {
+def _pooled(study: Benchmark, choice: Choice, width: float) -> list[Panel]:
+    forests = chosen_forests(study, choice)
+    figures = [replace(each.figure(), condition=each.label * (len(forests) > 1)) for each in forests]
+    return dot_plots(figures, width)
+
+
+KINDS: dict[str, Kind[Callable[[Any, Choice, float], list[Panel]]]] = {
     "scores": Kind(_scores, ("arms", "conditions", "metrics")),
     "differences": Kind(_differences, ("contrasts", "metrics")),
     "confusion": Kind(_confusion, ("arms", "conditions")),
+    "curve": Kind(
+        lambda published, choice, width: line_plots(curve_figure(published, choice), width),
+        ("arms", "conditions", "metrics"),
+    ),
+    "overview": Kind(
+        lambda study, choice, width: score_grids(score_matrix(study.results, choice), width),
+        ("arms", "conditions", "metrics"),
+        of_study=True,
+    ),
+    "pooled": Kind(_pooled, ("contrasts", "metrics"), of_study=True),
+    "ranks": Kind(lambda study, _, width: dot_plots([rank_figure(study)], width), (), of_study=True),
 }
 FORMATS: dict[str, Callable[[str], bytes]] = {
     ".svg": str.encode,
@@ -57,9 +82,9 @@ PADDING = 6
 
 
 def write_figure(
-    published: Published,
+    subject: Published | Benchmark,
     out: Path,
-    kind: str = "scores",
+    kind: str | None = None,
     choice: Choice = DEFAULTS,
     *,
     width: str = "double",
@@ -68,9 +93,9 @@ def write_figure(
     """Write a figure, and return its caption. A `bare` one leaves the caption out of the image."""
     convert, millimetres = format_of(out, FORMATS, "a figure"), _millimetres(width)
     pixels = millimetres * POINTS_A_MILLIMETRE * FONT_SIZE / PRINTED_FONT_POINTS - 2 * PADDING
-    panels = maker_of(kind, KINDS, choice)(published, choice, pixels)
+    panels = maker_of(kind or usual_kind(subject), KINDS, choice, subject)(subject, choice, pixels)
     title = " ".join(dict.fromkeys(panel.title for panel in panels))
-    legend = " ".join([*dict.fromkeys(panel.legend for panel in panels), standalone_source(published)])
+    legend = " ".join([*dict.fromkeys(panel.legend for panel in panels), source_of(subject)])
     chart = alt.vconcat(*(panel.chart for panel in panels), spacing=24, padding=PADDING, background="white")
     if not bare:
         chart = chart.properties(title=_caption(title, legend, pixels))

@@ -102,7 +102,7 @@ def _card(context: PageContext, results: list[Published]) -> Card:
     is_outdated = any(
         each.superseded_by and not any(newer.result in context.results for newer in each.superseded_by)
         for each in results
-        if each.result.id in context.featured
+        if context.featured & {each.result.id, each.release.release_id}
     )
     tags = [QUOTES_SUPERSEDED if tag == SUPERSEDED and not is_outdated else tag for tag in card.tags]
     return replace(card, tags=tags, marked_up=context.answer)

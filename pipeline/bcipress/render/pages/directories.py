@@ -1,9 +1,11 @@
 """Datasets and methods. Releases may word one differently, so each credit stays with its own."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from bcipress.prose import counted, full_stop
+from bcipress.release.model import Method, Release
 from bcipress.render.catalog import Catalog, ListedResult, Listing
 from bcipress.render.document.tree import (
     Content,
@@ -20,6 +22,7 @@ from bcipress.render.document.tree import (
 from bcipress.render.exports.linked_data import dataset_json_ld
 from bcipress.render.pages import text
 from bcipress.render.pages.lists import result_list, tag_line
+from bcipress.render.pages.score_lists import score_list
 from bcipress.render.report import captions, credits, notes
 from bcipress.render.report.cards import Card
 from bcipress.render.report.licences import licence
@@ -27,11 +30,19 @@ from bcipress.render.report.wording import fill
 
 
 def releases_by_dataset(catalog: Catalog) -> dict[str, list[Listing]]:
+    return _releases_by(catalog, lambda release: release.datasets)
+
+
+def releases_by_method(catalog: Catalog) -> dict[str, list[Listing]]:
+    return _releases_by(catalog, lambda release: {key.lower() for key in release.methods})
+
+
+def _releases_by(catalog: Catalog, ids: Callable[[Release], Iterable[str]]) -> dict[str, list[Listing]]:
     """Current releases come first, so that theirs is the wording that heads a page."""
     found = defaultdict(list)
-    for listing in _current_first(catalog):
-        for dataset_id in listing.head.datasets:
-            found[dataset_id].append(listing)
+    for listing in sorted(catalog.listings, key=lambda each: bool(catalog.superseded_by[each.id])):
+        for name in ids(listing.head):
+            found[name].append(listing)
     return dict(sorted(found.items()))
 
 
@@ -89,6 +100,7 @@ def dataset_page(catalog: Catalog, dataset_id: str, listings: Sequence[Listing])
     body = nodes(
         section("Rights, ethics and consent", "rights", terms),
         section("Results", "results", results),
+        section("Scores", "scores", score_list(catalog, _results(dataset_id, listings))),
         section("Not yet evaluated, or withheld", "not-evaluated", pending),
     )
     eyebrow = "Dataset" + " · Simulated data" * _simulated(listings)
@@ -97,38 +109,66 @@ def dataset_page(catalog: Catalog, dataset_id: str, listings: Sequence[Listing])
 
 
 def methods_page(catalog: Catalog) -> Page:
-    by_method = defaultdict(list)
-    for listing in _current_first(catalog):
-        for method_id in listing.head.methods:
-            by_method[method_id].append(listing)
     body: list[Content] = []
-    for method_id, listings in sorted(
-        by_method.items(), key=lambda each: each[1][0].head.methods[each[0]].name.casefold()
-    ):
-        wordings = credits.distinct(each.head.methods[method_id] for each in listings)
-        body.append(heading(2, wordings[0].name, f"method-{method_id}"))
-        for method in wordings:
-            stating = [each for each in listings if each.head.methods[method_id] == method]
-            uses = (
-                _use(catalog.card(result), result.title)
-                for each in stating
-                for result in each.results
-                if method_id in result.methods
-            )
-            body += [
-                _as_stated(catalog, stating) if len(wordings) > 1 else None,
-                credits.method_credit(method, joined("; ", uses)),
-            ]
+    by_method = {key: _stated(key, listings) for key, listings in releases_by_method(catalog).items()}
+    for key, stated in sorted(by_method.items(), key=lambda each: each[1][0].method.name.casefold()):
+        title = link(credits.method_address(key), stated[0].method.name)
+        body += [
+            heading(2, title, f"method-{stated[0].id}"),
+            _method_credits(catalog, stated, with_uses=True),
+        ]
     return Page("/methods/", "Methods", nodes(body or p(text.NO_METHOD)), text.METHODS)
+
+
+def method_page(catalog: Catalog, key: str, listings: Sequence[Listing]) -> Page:
+    stated = _stated(key, listings)
+    results = {each.id: each for own in stated for each in own.results}
+    scores = score_list(catalog, [*results.values()], {each.id for each in stated})
+    body = nodes(
+        _method_credits(catalog, stated, with_uses=False),
+        section(
+            "Scores", "scores", [p(text.PART_OF_ARM), scores] if scores else p(full_stop(text.NO_RESULT))
+        ),
+    )
+    return Page(credits.method_address(key), stated[0].method.name, body, None, "Method")
+
+
+class _Stated(NamedTuple):
+    """A method as one release credits it."""
+
+    listing: Listing
+    id: str
+    method: Method
+
+    @property
+    def results(self) -> list[ListedResult]:
+        return [each for each in self.listing.results if self.id in each.methods]
+
+
+def _stated(key: str, listings: Sequence[Listing]) -> list[_Stated]:
+    return [
+        _Stated(each, *pair)
+        for each in listings
+        for pair in each.head.methods.items()
+        if pair[0].lower() == key
+    ]
+
+
+def _method_credits(catalog: Catalog, stated: Sequence[_Stated], *, with_uses: bool) -> Content:
+    wordings, said = credits.distinct(each.method for each in stated), list[Content]()
+    for method in wordings:
+        stating = [each for each in stated if each.method == method]
+        uses = (_use(catalog.card(each), each.title) for own in stating for each in own.results)
+        said += [
+            _as_stated(catalog, [each.listing for each in stating]) if len(wordings) > 1 else None,
+            credits.method_credit(method, joined("; ", uses) if with_uses else None),
+        ]
+    return said
 
 
 def _use(card: Card, title: str) -> Content:
     tags = [tag for tag in card.tags if tag not in (captions.ORIGIN_TAGS["evaluated"], captions.NARROW)]
     return [link(card.address, title), f" ({'; '.join(tags)})" if tags else None]
-
-
-def _current_first(catalog: Catalog) -> list[Listing]:
-    return sorted(catalog.listings, key=lambda each: bool(catalog.superseded_by[each.id]))
 
 
 def _results(dataset_id: str, listings: Sequence[Listing]) -> list[ListedResult]:

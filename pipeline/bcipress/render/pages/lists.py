@@ -11,6 +11,7 @@ from bcipress.render.document.tree import (
     Node,
     Page,
     Widget,
+    bullets,
     el,
     facts,
     heading,
@@ -36,7 +37,11 @@ def home_page(
     told = {name for topic in topics for name in topic.results}
     current, superseded = _current_and_superseded(catalog)
     questions = [topic.card for topic in topics]
-    untold = [each.card for each in current if each.id not in told]
+    # A study has one card, for all its results.
+    cards = (
+        catalog.overview_card(catalog.homes[each.id]) or each.card for each in current if each.id not in told
+    )
+    untold = [*{card.address: card for card in cards}.values()]
     datasets = {name for listing in catalog.listings for name in listing.head.datasets}
     totals = [
         link("/results/#current", counted(len(current), "current result" if superseded else "result")),
@@ -102,8 +107,16 @@ def results_page(catalog: Catalog) -> Page:
         for name, values in facets.items()
         if len(values) > 1
     }
+    studies: list[Content] = [
+        [link(card.address, listing.head.title), f": {card.question}", f" ({'; '.join(card.tags)})"]
+        for listing in catalog.overviews.values()
+        if (card := catalog.overview_card(listing))
+    ]
     body = nodes(
         Filter(choices) if len(current + superseded) > 1 else None,
+        section(
+            "Studies", "studies", [p(text.OVERVIEWS), bullets(studies, kind="related")] if studies else None
+        ),
         section("Current results", "current", result_list(catalog, current)),
         section(
             "Superseded results",
@@ -143,7 +156,7 @@ def releases_page(catalog: Catalog) -> Page:
     known = {listing.id for listing in catalog.listings}
     body = []
     for listing in catalog.listings:
-        release = listing.head
+        release, card = listing.head, catalog.overview_card(listing)
         older = (
             credits.release_link(name) if name in known else text.NOT_HERE.format(name=name)
             for name in release.supersedes
@@ -162,6 +175,7 @@ def releases_page(catalog: Catalog) -> Page:
                 ("Origin", [f"{wording.origin_tag(release)}. ", credits.origin(release)]),
                 ("Publisher", release.publisher and credits.publisher_credit(release.publisher)),
                 ("Supersedes", joined(", ", older)),
+                ("Overview", link(card.address, card.question) if card else None),
                 ("Results", joined("; ", (link(each.card.address, each.title) for each in listing.results))),
                 ("Files", downloads(listing)),
                 ("SHA-256", notes.digest(listing.sha256)),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bcipress.release.bundle import bundle_name
 from bcipress.release.metrics import METRICS
+from bcipress.release.model import Release
 from bcipress.render.document.tree import (
     Content,
     Node,
@@ -27,10 +28,11 @@ from bcipress.render.report.cards import card_of
 from bcipress.render.report.choice import Choice
 from bcipress.render.report.citing import citation_tags, cite
 from bcipress.render.report.confusion import confusion_matrix
+from bcipress.render.report.curve import curve_figure, has_curve
 from bcipress.render.report.differences import difference_figure
 from bcipress.render.report.figures import score_figures
 from bcipress.render.report.folding import MOST_OPEN_ROWS, folded
-from bcipress.render.report.published import Published
+from bcipress.render.report.published import Published, result_address
 from bcipress.render.report.score_table import score_table
 from bcipress.render.report.wording import fill
 from bcipress.render.settings import SiteSettings
@@ -39,16 +41,25 @@ Links = Sequence[tuple[str, str]]
 
 
 def result_page(
-    published: Published, settings: SiteSettings, csv: str, topics: Links, same_cohort: Links
+    published: Published,
+    settings: SiteSettings,
+    csv: str,
+    topics: Links,
+    same_cohort: Links,
+    in_study: bool = False,
 ) -> Page:
     published = replace(published, on_own_page=True)
     result, release, alone = published.result, published.release, [published]
     datasets = [result.dataset] if len(release.datasets) > 1 else []
     others = joined("; ", (link(*other) for other in same_cohort))
+    overview = link(result_address(release.release_id), text.ITS_OVERVIEW)
     body = nodes(
         credits.measured_on(alone),
         credits.notices(alone),
         notes.answer_box(p(short_answer(published))),
+        p(fill(text.PART_OF, count=str(len(release.results)), overview=overview), kind="aside")
+        if in_study
+        else None,
         notes.design(published),
         section("Scores", "scores", _scores(published)),
         section("Against the controls", "controls", controls.findings(published)),
@@ -76,14 +87,14 @@ def result_page(
         section("Not published here", "not-published", notes.not_published([release])),
         section("Credits", "credits", credits.credit_section(alone, 3, elsewhere=False)),
         section("Discussed in", "topics", bullets((link(*topic) for topic in topics), kind="related")),
-        section("Data", "data", _data(published, csv)),
-        section("Run it again", "reproduce", _rerun(published)),
-        section("Cite this page", "cite", cite(settings, result.question, published.address, alone)),
+        section("Data", "data", data_facts(published, csv)),
+        section("Run it again", "reproduce", rerun(release)),
+        section("Cite this page", "cite", cite(settings, published.heading, published.address, alone)),
     )
-    card = card_of(published.address, result.question, "", alone, None)
+    card = card_of(published.address, published.heading, "", alone, None)
     return Page(
         published.address,
-        result.question,
+        published.heading,
         body,
         result.title,
         f"Result · {wording.origin_tag(release)}",
@@ -91,7 +102,7 @@ def result_page(
         tags=card.tags,
         keywords=release.keywords,
         details=card.details,
-        meta=citation_tags(settings, result.question, published.address, alone),
+        meta=citation_tags(settings, published.heading, published.address, alone),
     )
 
 
@@ -101,6 +112,14 @@ def _scores(published: Published) -> Content:
     more = any(each.shuffles or each.sd is not None for each in estimates)
     columns = "conditions" if not more and 2 <= len(result.conditions) <= 4 else "metrics"
     table = score_table([published], Choice(metrics=[metric], columns=columns))
+    if has_curve(published):
+        # The curve leaves out a condition that has no value.
+        is_whole = all(each.value is not None for each in result.conditions)
+        return [
+            curve_figure(published),
+            folded("A figure for each condition", score_figures([published]), when=is_whole),
+            folded("The scores as a table", table, when=_is_large(published)),
+        ]
     # Of many long figures, that of the short answer's condition stays open.
     main = published.conditions.get(published.main_arm.condition or "")
     many = len(result.arms) > 2 * MOST_OPEN_ROWS
@@ -156,8 +175,7 @@ def _training(published: Published) -> Content:
     )
 
 
-def _rerun(published: Published) -> Content:
-    release = published.release
+def rerun(release: Release) -> Content:
     if not (bundle := release.provenance.bundle):
         return None
     name, needs_data = bundle_name(release), "simulation" not in (release.provenance.study or {})
@@ -171,8 +189,8 @@ def _rerun(published: Published) -> Content:
     ]
 
 
-def _data(published: Published, csv: str) -> list[Node]:
-    provenance, replaced = published.release.provenance, published.result.supersedes
+def data_facts(published: Published, csv: str, *, of_result: bool = True) -> list[Node]:
+    provenance, replaced = published.release.provenance, published.result.supersedes if of_result else None
     return [
         facts(
             ("Download", joined(" · ", [link(published.file, "Release (JSON)"), link(csv, "Figures (CSV)")])),
@@ -181,7 +199,7 @@ def _data(published: Published, csv: str) -> list[Node]:
                 [credits.release_link(published.release.release_id), f", {published.release.generated_at}"],
             ),
             ("Supersedes", ", ".join(published.release.supersedes if replaced is None else replaced)),
-            ("Result id", el("code", published.result.id)),
+            ("Result id", el("code", published.result.id) if of_result else None),
             ("Inputs’ SHA-256", provenance.inputs_sha256 and notes.digest(provenance.inputs_sha256)),
             ("Software", ", ".join(f"{name} {version}" for name, version in provenance.software.items())),
         )

@@ -6,8 +6,11 @@ OWN_WORDS = "These are the release’s own words. The short answer is written fr
 RERUN = "{download}, which holds the study and its package versions. To rerun it and compare the figures:"
 RERUN_DATA = "DIR is the folder of the data, which the download does not include."
 RERUN_CODE = "The study has Python code of its own. The command lists it, and runs it only if you allow that."
+PART_OF = "This is one of the {count} results of a study. {overview} sets them side by side."
+ITS_OVERVIEW = "Its overview"
 
 # Lists
+OVERVIEWS = "Each of these studies has several results, which its overview sets side by side."
 TOPICS = "Each page takes one question, and answers it from the published results."
 NO_TOPIC = "No topic page has been written yet. Add one as {path}. Every {result} has a page without it."
 RESULTS = "Every result, newest first. Each has its own protocol, so they are not ranked."
@@ -29,6 +32,7 @@ SHARED_PEOPLE = "These cohorts may share people, so they are not added up."
 COHORT = "A cohort of {people}"
 COUNTED_ONCE = "These {count} results use the same {unit}, counted once."
 METHODS = "The features, classifiers and models behind the results, each with its licence status."
+PART_OF_ARM = "A score belongs to a whole arm, of which this method may be one part."
 NO_METHOD = "A method is listed here once a release credits it."
 
 # Data, terms and search

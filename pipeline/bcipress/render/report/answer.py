@@ -37,12 +37,12 @@ def short_answer(published: Published) -> list[Node]:
         answer = _Answer(published, published.main_arm, published.result.metrics[0], room)
         said: list[Content] = [el("strong", sentence(answer.lead())), answer.score(), answer.why_not()]
         said += [answer.difference(), answer.losses()] if room.comparisons else []
-        limit, spare = answer.limit(), MOST_WORDS - _words(*said)
-        if spare >= min(_words(limit), room.fewest_limit_words):
+        limit, spare = answer.limit(), MOST_WORDS - words_in(*said)
+        if spare >= min(words_in(limit), room.fewest_limit_words):
             break
-    limit = _cut(limit, spare)
+    limit = cut(limit, spare)
     for remark in answer.remarks() if room.comparisons else ():
-        if _words(*said, remark, limit) <= MOST_WORDS:
+        if words_in(*said, remark, limit) <= MOST_WORDS:
             said.append(remark)
     return joined(" ", [*said, limit])
 
@@ -73,7 +73,7 @@ class _Answer:
         published, estimate = self.published, self.arm.estimates[self.metric]
         shown = published.format(self.metric)
         details = [
-            _cut(wording.interval(published, estimate, shown), 3 * self.room.name_words),
+            cut(wording.interval(published, estimate, shown), 3 * self.room.name_words),
             *wording.tests(published, self.arm, self.metric),
             "" if wording.same_for_all(published, estimate) else self._short(published.people),
         ]
@@ -87,7 +87,7 @@ class _Answer:
             unit=f" {unit}" if unit and self._short(unit) == unit else "",
             metric=name,
             a_metric=f"{with_article(name.lower()).split()[0]} {name}",
-            held_out=_cut(published.held_out([self.arm]), 2 * self.room.name_words),
+            held_out=cut(published.held_out([self.arm]), 2 * self.room.name_words),
             details="; ".join(filter(None, details)),
         )
 
@@ -189,8 +189,7 @@ class _Answer:
         return findings.against_chance(self.published, arm, self.metric)
 
     def _worst_standing(self, arm: Arm) -> int | None:
-        standings = self._standings if arm is self.arm else findings.standings(self.published, arm)
-        return min((found.clear_lead for _, found in standings), default=None)
+        return findings.worst_standing(self.published, arm)
 
     def _succeeds(self, arm: Arm, controls: bool = True) -> bool:
         clear = not controls or self._worst_standing(arm) in (1, None)
@@ -230,10 +229,10 @@ class _Answer:
         return (sentences.OTHER_CONTROLS if named else sentences.SEVERAL_CONTROLS).format(count=len(controls))
 
 
-def _words(*said: Content) -> int:
+def words_in(*said: Content) -> int:
     return len(text_of(joined(" ", said)).split())
 
 
-def _cut(text: str, most: int) -> str:
+def cut(text: str, most: int) -> str:
     words = text.split()
     return text if len(words) <= most else " ".join(words[:most]).rstrip(",;:") + sentences.CUT

@@ -93,6 +93,18 @@ CONTROLS = {
     False: "Each decoder against the controls, in {metric}.",
 }
 CONTROLS_LEGEND = "A cell says how the row’s decoder compares with the column, and why."
+CURVE = "{measure} by {unit}"
+CURVE_MARK = "Mark: the {mean}."
+CURVE_BAR = "Bar: 95% interval."
+CURVE_NUDGED = "Marks at one value are set slightly apart."
+CONDITION_VALUE = "the condition’s value"
+LOG_SCALE = " (log scale)"
+NOT_RUN_AT = "not run at {values}"
+OFF_THE_CURVE = "Not shown, for lack of a value: {conditions}."
+NO_CURVE = (
+    "{result} has no curve. That needs an arm in two or more conditions with a `value`. "
+    "Conditions that share a value need different `group`s."
+)
 
 # Notices
 SUPERSEDED = "Superseded"
@@ -129,7 +141,7 @@ REPUBLISHED = (
     "The figures are the work of {publisher} ({licence}). "
     "This site did not run or audit the evaluations, and does not speak for {name}."
 )
-STANDALONE = "{origin}. Data: {dataset} ({licence}). Limits: see release {release}."
+STANDALONE = "{origin}. Data: {datasets}. Limits: see release {release}."
 
 # Notes
 CALLOUT_CHANGE = "{label}: {measure}, paired over {people}"

@@ -106,7 +106,7 @@ def result_card(published: Published) -> Card:
     first = [condition] if condition and len({arm.id for arm in arms}) > 1 else []
     figure = score_figures([published], Choice(conditions=first))[0]
     answer = text_of(short_answer(published))
-    return card_of(published.address, published.result.question, answer, [published], figure)
+    return card_of(published.address, published.heading, answer, [published], figure)
 
 
 def _about(results: Sequence[Published]) -> str:

@@ -10,16 +10,20 @@ from bcipress.render.report.published import Published
 
 def verdict(published: Published, contrast: Contrast, metric: str) -> str:
     found = findings.of_contrast(published, contrast, metric)
-    return sentences.VERDICTS[found.verdict].format(
-        first=_side(published, contrast.arm),
-        second=_side(published, contrast.minus),
-        metric=METRICS[metric].name,
-        average=sentences.ON_AVERAGE * published.is_mean,
-        higher=sentences.HIGHER[found.lead * good_side(metric)],
-        people=published.people,
-        margin=wording.margin(published, contrast, metric),
-        error=sentences.ERROR.get(found.lead, "") * METRICS[metric].lower_is_better,
-    )
+    return sentences.VERDICTS[found.verdict].format(**verdict_parts(published, contrast, metric, found))
+
+
+def verdict_parts(published: Published, contrast: Contrast, metric: str, found: Finding) -> dict[str, str]:
+    return {
+        "first": side(published, contrast.arm),
+        "second": side(published, contrast.minus),
+        "metric": METRICS[metric].name,
+        "average": sentences.ON_AVERAGE * published.is_mean,
+        "higher": sentences.HIGHER[found.lead * good_side(metric)],
+        "people": published.people,
+        "margin": wording.margin(published, contrast, metric),
+        "error": sentences.ERROR.get(found.lead, "") * METRICS[metric].lower_is_better,
+    }
 
 
 def brief(found: Finding) -> tuple[str, str]:
@@ -28,7 +32,7 @@ def brief(found: Finding) -> tuple[str, str]:
     return said.format(better=sentences.BETTER.get(found.lead)), reason
 
 
-def _side(published: Published, keys: list[str]) -> str:
+def side(published: Published, keys: list[str]) -> str:
     arms = [published.entries[key] for key in keys]
     if len(arms) == 1:
         return published.name(arms[0])

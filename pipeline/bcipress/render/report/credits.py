@@ -51,26 +51,28 @@ def source_line(results: Sequence[Published]) -> list[Node]:
     return joined(" ", (el("strong", full_stop(mark)) for mark in shown))
 
 
-def standalone_credit(published: Published) -> str:
-    release, dataset = published.release, published.dataset
+def standalone_credit(results: Sequence[Published]) -> str:
+    """Credit results of one release."""
+    release = results[0].release
     return captions.STANDALONE.format(
         origin=wording.origin_tag(release) + (f" ({release.publisher.license})" if release.publisher else ""),
-        dataset=dataset.name,
-        licence=dataset.license,
+        datasets=series(dict.fromkeys(f"{each.dataset.name} ({each.dataset.license})" for each in results)),
         release=release.release_id,
     )
 
 
-def standalone_source(published: Published) -> str:
+def standalone_source(results: Sequence[Published]) -> str:
     """Credit a figure that is shown away from the site, with every caution that its page would give."""
-    alone, origin = [published], published.release.origin
-    newer = [each.result for each in published.superseded_by]
+    origin, replaced = results[0].release.origin, [each for each in results if each.superseded_by]
+    newer = dict.fromkeys(found.result for each in replaced for found in each.superseded_by)
     return spaced(
-        cautions.about_intervals(alone, published.is_too_narrow),
-        *map(str, cautions.about_design(alone) + cautions.about_weights(alone)),
-        standalone_credit(published),
+        *(cautions.about_intervals(results, narrow) for narrow in (False, True)),
+        *map(str, cautions.about_design(results) + cautions.about_weights(results)),
+        standalone_credit(results),
         captions.ORIGINS[origin] if origin in ("predictions", "scores") else None,
-        captions.SUPERSEDED_BY.format(newer=series(newer)) if newer else None,
+        spaced(captions.SUPERSEDED_BY.format(newer=series(newer)), cautions.holds_for(replaced, results))
+        if newer
+        else None,
     )
 
 
@@ -205,7 +207,8 @@ def credit_section(results: Sequence[Published], level: int, *, elsewhere: bool 
 
 
 def method_address(method_id: str) -> str:
-    return f"/methods/#method-{method_id}"
+    # Many disks cannot tell EEGNet from eegnet, so they share a page.
+    return f"/methods/{method_id.lower()}/"
 
 
 def _links(links: Iterable[Link]) -> list[Element]:

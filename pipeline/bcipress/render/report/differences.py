@@ -16,24 +16,18 @@ from bcipress.render.report.wording import spaced
 
 def difference_figure(published: Published, choice: Choice = DEFAULTS) -> Figure:
     metric = choice.metric(published)
-    shown = published.with_decimals(choice.decimals, [metric]).format(metric, difference=True)
+    published = published.with_decimals(choice.decimals, [metric])
+    shown = published.format(metric, difference=True)
     contrasts = chosen_contrasts(published, choice)
     reason = shared_reason(contrasts)
     rows = [
-        Row(
+        difference_row(
+            published,
+            contrast,
+            metric,
             published.label(contrast, choice.labels.get(contrast.id)),
             choice.notes.get(contrast.id, ""),
-            shown.value(contrast.mean_change),
-            "; ".join(
-                [
-                    *[wording.interval(published, contrast, shown)] * (not reason),
-                    *_tests(published, contrast, metric),
-                ]
-            ),
-            contrast.mean_change,
-            contrast.interval_95,
-            "dot",
-            verdict=row_verdict(published, contrast, metric),
+            reason,
         )
         for contrast in contrasts
     ]
@@ -56,8 +50,28 @@ def difference_figure(published: Published, choice: Choice = DEFAULTS) -> Figure
     )
 
 
+def difference_row(
+    published: Published, contrast: Contrast, metric: str, label: str, note: str, reason_in_caption: str = ""
+) -> Row:
+    shown = published.format(metric, difference=True)
+    details = [wording.interval(published, contrast, shown)] * (not reason_in_caption)
+    return Row(
+        label,
+        note,
+        shown.value(contrast.mean_change),
+        "; ".join(details + _tests(published, contrast, metric)),
+        contrast.mean_change,
+        contrast.interval_95,
+        "dot",
+        verdict=row_verdict(published, contrast, metric),
+    )
+
+
 def row_verdict(published: Published, contrast: Contrast, metric: str) -> str:
-    found = findings.of_contrast(published, contrast, metric)
+    return worded_verdict(findings.of_contrast(published, contrast, metric))
+
+
+def worded_verdict(found: findings.Finding) -> str:
     said, reason = brief(found)
     if found.clear_lead or found.verdict is findings.Verdict.SMALL:
         said = sentences.FIRST_SIDE.format(verdict=said)

@@ -160,7 +160,7 @@ def _score_figure(
             )
         )
     rows += _shuffle_rows(entries, metric, choice)
-    line, line_means = _line(first, first_arm, metric, choice, len(conditions) == len(results) == 1)
+    line, line_means = level_line(first, first_arm, metric, choice, len(conditions) == len(results) == 1)
     measure = capital(first.measure(metric))
     title = (
         captions.OF_ARM.format(measure=measure, label=choice.label(first, first_arm))
@@ -212,7 +212,7 @@ def _shuffle_rows(entries: list[tuple[Published, Arm]], metric: str, choice: Cho
     ]
 
 
-def _line(
+def level_line(
     published: Published, beside: Arm, metric: str, choice: Choice, one_condition: bool
 ) -> tuple[float | None, str]:
     shown: Format = published.format(metric)

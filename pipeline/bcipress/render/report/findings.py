@@ -1,10 +1,11 @@
 """What the published intervals and tests support. Nothing here computes a statistic, or words one."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Self
 
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Arm, Contrast, Uncertain
+from bcipress.release.model import Arm, Contrast, PooledContrast, Uncertain
 from bcipress.release.numbers import SIGNIFICANCE, TIE
 from bcipress.render.report.published import Published
 
@@ -97,7 +98,7 @@ def against_chance(published: Published, arm: Arm, metric: str) -> Chance:
 
 
 def of_contrast(published: Published, contrast: Contrast, metric: str) -> Finding:
-    first, second = ([published.entries[key] for key in side] for side in (contrast.arm, contrast.minus))
+    first, second = _sides(published, contrast)
     lead = _sign(contrast.mean_change) * good_side(metric)
     return _checked(published, Finding(_paired(published, contrast, metric), lead), first, second, metric)
 
@@ -128,17 +129,47 @@ def standings(published: Published, decoder: Arm) -> list[tuple[Arm, Finding]]:
     ]
 
 
+def worst_standing(published: Published, decoder: Arm) -> int | None:
+    """Return 1 if it is clearly better than every control, -1 if clearly worse than one, and else 0."""
+    return min((found.clear_lead for _, found in standings(published, decoder)), default=None)
+
+
+def of_pooled(
+    pooled: PooledContrast, members: Sequence[tuple[Published, Contrast]], metric: str, *, stands_alone: bool
+) -> Finding:
+    """Judge a pooled difference as one result's is judged, with the margin that its results share."""
+    lead = _sign(pooled.mean_change) * good_side(metric)
+    margins = {contrast.margin for _, contrast in members}
+    verdict = _from_interval(pooled, margins.pop() if len(margins) == 1 else None, stands_alone)
+    found = Finding(verdict, lead)
+    checked = [_checked(each, found, *_sides(each, contrast), metric) for each, contrast in members]
+    if leaky := [each for each in checked if each.verdict is Verdict.LEAKY]:
+        return leaky[0]
+    denied = [each for each in checked if each != found]
+    return denied[0] if 2 * len(denied) >= len(checked) else found
+
+
+def _sides(published: Published, contrast: Contrast) -> tuple[list[Arm], list[Arm]]:
+    return [published.entries[key] for key in contrast.arm], [
+        published.entries[key] for key in contrast.minus
+    ]
+
+
 def _paired(published: Published, contrast: Contrast, metric: str) -> Verdict:
-    side = side_of(contrast, 0)
-    if side is None or not contrast.interval_95:
+    if side_of(contrast, 0) is None:
         pair = sorted((published.entries[key] for key in contrast.arm + contrast.minus), key=_is_control)
         comparable = len(pair) == 2 and (_is_control(pair[1]) or pair[1].estimates[metric].interval_95)
         if comparable and _unpaired(pair[0], pair[1], metric) is Verdict.APART:
             return Verdict.APART
+    stands_alone = bool(published.first_contrast and published.first_contrast[0].id == contrast.id)
+    return _from_interval(contrast, contrast.margin, stands_alone)
+
+
+def _from_interval(contrast: Contrast | PooledContrast, margin: float | None, stands_alone: bool) -> Verdict:
+    if (side := side_of(contrast, 0)) is None or not contrast.interval_95:
         return Verdict.NO_WIDTH if contrast.interval_95 else Verdict.NO_INTERVAL
-    stands_alone = published.first_contrast and published.first_contrast[0].id == contrast.id
     survives = stands_alone or contrast.p_adjusted is None or contrast.p_adjusted < SIGNIFICANCE
-    if contrast.margin and max(map(abs, contrast.interval_95)) < contrast.margin:
+    if margin and max(map(abs, contrast.interval_95)) < margin:
         return Verdict.SMALL if side and survives else Verdict.SAME
     return Verdict.UNCLEAR if not side else Verdict.DIFFERENT if survives else Verdict.FAILS_ADJUSTMENT
 

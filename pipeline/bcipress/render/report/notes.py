@@ -147,14 +147,15 @@ def network(encoder: Encoder) -> list[Node]:
     return joined(" ", said)
 
 
-def limits(results: Sequence[Published]) -> list[Node]:
+def limits(results: Sequence[Published], worded: Sequence[str] = ()) -> list[Node]:
+    """List the results' limitations, or those that a page has `worded` for them."""
     stated = dict.fromkeys(text for each in results for text in each.result.limitations)
     unsupported = dict.fromkeys(text for each in results for text in each.result.claims_not_supported)
     exposure = dict.fromkeys(filter(None, (each.result.prior_exposure for each in results)))
     designs = dict.fromkeys(wording.with_held_out(each, each.people) for each in results)
     general = captions.DESCRIBES.format(designs=series(designs))
     return nodes(
-        bullets([*stated, general]),
+        bullets(worded or [*stated, general]),
         lead("Seen beforehand", " ".join(map(sentence, exposure))) if exposure else None,
         [p(el("strong", captions.UNSUPPORTED)), bullets(unsupported)] if unsupported else None,
     )

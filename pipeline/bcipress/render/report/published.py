@@ -36,6 +36,12 @@ def result_address(result_id: str) -> str:
     return f"/results/{result_id}/"
 
 
+def has_overview(release: Release) -> bool:
+    """The first version wrote no `overview` for a file of scores on several datasets. It gets a matrix."""
+    several = release.origin == "scores" and len({each.dataset for each in release.results.values()}) > 1
+    return bool(release.overview or several) and release.release_id not in release.results
+
+
 class Newer(NamedTuple):
     """A current result that replaces an older one."""
 
@@ -63,6 +69,23 @@ class Published:
     @property
     def dataset(self) -> Dataset:
         return self.release.datasets[self.result.dataset]
+
+    @cached_property
+    def short_title(self) -> str:
+        """What tells it apart from the other results of its release."""
+        title, dataset = self.result.title, self.dataset
+        others = [each for each in self.release.results.values() if each.id != self.result.id]
+        if not others or not (self.release.title in title or any(each.title == title for each in others)):
+            return title
+        if any(each.dataset == self.result.dataset for each in others):
+            return f"{dataset.short_name or dataset.name}, {self.result.configuration or title}"
+        return dataset.short_name or dataset.name
+
+    @property
+    def heading(self) -> str:
+        """The results of one study share its question, so each one's page also names its protocol."""
+        is_shared = has_overview(self.release) and self.result.question == self.release.question
+        return f"{self.short_title}: {self.result.question}" if is_shared else self.result.question
 
     @cached_property
     def design(self) -> DesignKind | None:

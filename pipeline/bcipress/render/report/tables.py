@@ -27,6 +27,11 @@ class Cell(NamedTuple):
     def sides(self) -> list[str]:
         return wording.sides(self.text) if self.kind == "contrast" else [self.text]
 
+    @property
+    def in_words(self) -> str:
+        kind = f"{captions.INTERVAL} " * (self.kind == "interval")
+        return f"{self.text} ({kind}{self.note})" if self.note else self.text
+
 
 NOTHING = Cell("—")
 CellRows = list[list[Cell]]
@@ -48,13 +53,7 @@ class TableWidget(Widget):
         for name, rows in self.groups:
             if name:
                 grid.append([name] + [""] * (len(self.columns) - 1))
-            grid += [
-                [
-                    f"{text} ({f'{captions.INTERVAL} ' * (kind == 'interval')}{note})" if note else text
-                    for text, note, kind in row
-                ]
-                for row in rows
-            ]
+            grid += [[cell.in_words for cell in row] for row in rows]
         return [p(el("strong", self.title), f" {self.legend} ", self.source), Grid(grid)]
 
 
