@@ -2,15 +2,11 @@
 
 import json
 import shutil
-import subprocess
-import sys
-import time
 
 import numpy as np
 import polars as pl
-import psutil
 
-from benchmarks.timing import BASELINES, Row, bcipress, in_turn, python, shared
+from benchmarks.timing import BASELINES, Row, bcipress, in_turn, peak_memory, python, shared
 from public_data import STUDIES
 from small_studies import DATASET, read_study, write_study
 
@@ -83,6 +79,9 @@ TANGENT = [
 
 def tangent(scratch):
     yield _pipeline("tangent", 2, scratch, TANGENT)
+    (root := scratch / "again").mkdir()
+    held = peak_memory("evaluate", scratch / "study.toml", "--data", shared("data/eegmat"), "--root", root)
+    yield Row("tangent/memory", held, 1, 1, "GB")
 
 
 def tangent_shuffles(scratch):
@@ -143,14 +142,8 @@ def scale(scratch):
 
     def evaluate(folder):
         (root := scratch / f"site{len(peaks)}").mkdir()
-        command = [sys.executable, "-m", "bcipress", "evaluate", study, "--data", folder, "--root", root]
-        process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
-        assert process.returncode == 0
-        peaks.append(peak)
+        peaks.append(peak_memory("evaluate", study, "--data", folder, "--root", root))
 
     once, tenfold = in_turn(lambda: evaluate(data), lambda: evaluate(larger))
     yield Row("scale/time", tenfold, 12 * once, 1)
-    yield Row("scale/memory", max(peaks) / 1e9, 2, 1, "GB")
+    yield Row("scale/memory", max(peaks), 2, 1, "GB")

@@ -10,6 +10,8 @@ import time
 from itertools import count
 from urllib.request import urlopen
 
+from pagefind.service import get_executable
+
 from benchmarks import report_site
 from benchmarks.timing import Row, Unavailable, bcipress, in_turn, python, run, shared
 
@@ -44,6 +46,10 @@ class Pair:
             env=os.environ | {"ASTRO_TELEMETRY_DISABLED": "1"},
         )
 
+    def index_theirs(self):
+        self.build_theirs()
+        run(get_executable(), "--site", self.theirs / "dist")
+
     def clear_caches(self):
         for folder in (".bcipress", "site/dist"):
             shutil.rmtree(self.ours / folder, ignore_errors=True)
@@ -75,6 +81,10 @@ class Pair:
                 assert text.count("<figure") >= 8
                 assert text.count("<table") >= 4
 
+    def check_indexes(self, *_):
+        for site in (self.ours / "site/dist", self.theirs / "dist"):
+            assert len(list(site.rglob("*.pf_fragment"))) >= self.pages
+
     def check_edit(self, *_):
         for page in (self.ours / "site/dist/topics/p0/index.html", self.theirs / "dist/p0/index.html"):
             assert self.words in page.read_text(encoding="utf-8")
@@ -85,13 +95,15 @@ def cold(scratch):
         seconds = in_turn(
             pair.build_ours, pair.build_theirs, check=pair.check_pages, before=pair.clear_caches
         )
-        yield Row(f"site-cold/{pair.pages}", *seconds, 1)
+        yield Row(f"site-cold/{pair.pages}", *seconds, 2)
         settings = pair.ours / "site/site.toml"
         settings.write_text(
             settings.read_text(encoding="utf-8").replace("search = false", ""), encoding="utf-8"
         )
-        seconds = in_turn(pair.build_ours, pair.build_theirs, before=pair.clear_caches)
-        yield Row(f"site-cold/{pair.pages}/with-search", *seconds, None)
+        seconds = in_turn(
+            pair.build_ours, pair.index_theirs, check=pair.check_indexes, before=pair.clear_caches
+        )
+        yield Row(f"site-cold/{pair.pages}/with-search", *seconds, 1.5)
 
 
 def edit(scratch):

@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from time import perf_counter
+from time import perf_counter, sleep
+
+import psutil
 
 from public_data import SHARED
 
@@ -69,6 +72,20 @@ def python(*arguments):
 
 def bcipress(*arguments):
     return python("-m", "bcipress", *arguments)
+
+
+def peak_memory(*arguments):
+    """Run bcipress. Return the most gigabytes that it and its workers held together."""
+    command = [sys.executable, "-m", "bcipress", *map(str, arguments)]
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(
+                peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+            )
+        sleep(0.05)
+    assert process.returncode == 0
+    return peak / 1e9
 
 
 def shared(name):
