@@ -141,3 +141,11 @@ def test_the_articles_script_reads_the_served_files(tmp_path, shipped, shared, c
     ours = script.replace("adaptation-update", "eegmat-baselines").replace("labram-adaptation", "baselines")
     exec(re.sub("(?m)^base = .*", f"base = '{shipped.out.as_uri()}/data/'", ours), {})
     assert capsys.readouterr().out.endswith("bands_minus_spectrum +8.0 pp\n")
+
+
+def test_the_methods_list_every_ridge_result(shipped):
+    listed = shipped.read("methods/index.md").partition("## [Ridge]")[2].partition("\n## ")[0]
+    for text in (listed, shipped.read("methods/ridge/index.md")):
+        for name in ("eegmat-baselines", "bingo-cross-language", "refed-stored-clip"):
+            assert f"/results/{name}/" in text
+        assert "handwriting" not in text

@@ -8,6 +8,7 @@ from bcipress.release.bci_report import common
 from bcipress.release.bci_report.common import Part
 from bcipress.release.bci_report.pilot_figures import estimate, figures
 from bcipress.release.bci_report.prose import facts, notes, sentences, words
+from bcipress.release.bci_report.standard_methods import name_methods, used_in
 from bcipress.release.bci_report.tracing import Node
 
 COUNT_SECTIONS = ("response_clean_subset", "availability", "quality", "fits")
@@ -18,10 +19,11 @@ NAVIGATION = ("pilot", "leaderboard", "model_family", "foundation_model", "fine_
 def convert(root: Node) -> Part:
     results = root["results"].items()
     models = [source["model"] for _, source in results if "model" in source]
+    converted = {key: _result(source, root) for key, source in results}
     return common.release(root, root["title"], root["question"]) | {
         "datasets": {key: _dataset(source) for key, source in root["datasets"].items()},
-        "results": {key: _result(source, root) for key, source in results} or root["results"],
-        "methods": {model["method_slug"].text: _method(model) for model in models},
+        "results": converted or root["results"],
+        "methods": {model["method_slug"].text: _method(model) for model in models} | used_in(converted),
         "not_evaluated": [_not_run(each, root) for each in root.get("status_only")],
     }
 
@@ -79,6 +81,7 @@ def _result(source: Node, root: Node) -> Part:
     }
     if model := source.get("model"):
         _attach_encoder(part["arms"], model, source.get("pretraining_exposure").get("statement"))
+    name_methods(part["arms"], source["method"])
     configuration = {key: node.value for key, node in source.get("configuration").rest().items()}
     described = notes(source["method"].rest() | {"configuration": source.becomes(configuration)})
     return part | {"method": described + notes(_apart(source.rest(*NAVIGATION), source["method"]))}
