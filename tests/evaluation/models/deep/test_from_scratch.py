@@ -94,6 +94,7 @@ def test_eegnets_first_layers_give_the_same_in_the_other_order(torch, seed):
     ours, results = deepcopy(theirs), []
     tensors = [list(net.parameters()) for net in (ours, theirs)]
     speed_up(ours)
+    assert type(ours.conv_spatial).__name__ == "SpatialFirst"
     for net, trained in zip((ours, theirs), tensors, strict=True):
         torch.manual_seed(0)
         output = net.train()(signals)
@@ -106,6 +107,35 @@ def test_eegnets_first_layers_give_the_same_in_the_other_order(torch, seed):
         )
     for own, expected in zip(*results, strict=True):
         torch.testing.assert_close(own, expected, rtol=2e-3, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    "change", ["no affine", "no momentum", "bias", "padding", "limit", "activation", "no second norm"]
+)
+def test_an_eegnet_whose_layers_differ_keeps_its_own_order(torch, change):
+    from bcipress.evaluation.models.deep.fusion import speed_up
+
+    model = plain_network(torch, "EEGNet", 128, **EEGNET)
+    if change == "no affine":
+        model.bnorm_temporal = torch.nn.BatchNorm2d(8, affine=False)
+    if change == "no momentum":
+        model.bnorm_temporal.momentum = None
+    if change == "bias":
+        model.conv_temporal.bias = torch.nn.Parameter(torch.zeros(8))
+    if change == "padding":
+        model.conv_temporal.padding_mode = "replicate"
+    if change == "limit":
+        model.conv_temporal.register_forward_pre_hook(
+            lambda layer, _: setattr(layer.weight, "data", layer.weight.data.renorm(2, 0, 2))
+        )
+    if change == "activation":
+        model.bnorm_temporal = torch.nn.Sequential(model.bnorm_temporal, torch.nn.ELU())
+    if change == "no second norm":
+        model.bnorm_1 = torch.nn.Identity()
+    layers, generator = list(model.children()), torch.get_rng_state()
+    speed_up(model)
+    assert list(model.children()) == layers
+    assert torch.equal(torch.get_rng_state(), generator)
 
 
 def test_architectures_train_in_the_layout_of_memory_that_they_are_given():

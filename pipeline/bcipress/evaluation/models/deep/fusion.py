@@ -1,5 +1,6 @@
 """Faster ways to run braindecode's own layers on a CPU. The results differ only by rounding."""
 
+from copy import deepcopy
 from typing import Any
 
 import torch
@@ -22,17 +23,46 @@ CHANNELS_LAST = (
     "EEGTCNet",
 )
 """Those that were measured to gain from that layout of memory. Some others fail with it."""
+FIRST_LAYERS = ("conv_temporal", "bnorm_temporal", "conv_spatial", "bnorm_1")
 BLOCK = 64
 """Time steps whose products are summed at once."""
 
 
 def speed_up(model: Any) -> None:
     """Change a braindecode model in place."""
-    if type(model) is braindecode_models().EEGNet and model.bnorm_temporal.affine:
+    if type(model) is braindecode_models().EEGNet and _can_be_reordered(model):
         model.conv_spatial = SpatialFirst(model.conv_temporal, model.bnorm_temporal, model.conv_spatial)
         model.conv_temporal = model.bnorm_temporal = nn.Identity()
     elif type(model).__name__ in CHANNELS_LAST:
         model.to(memory_format=torch.channels_last)
+
+
+def _can_be_reordered(model: Any) -> bool:
+    """Try both orders on copies, since options and braindecode's later versions may change the layers."""
+    names = [name for name, _ in model.named_children()]
+    if " ".join(FIRST_LAYERS) not in " ".join(names):
+        return False
+    generator = torch.Generator().manual_seed(0)
+    theirs = deepcopy(nn.Sequential(*map(model.get_submodule, FIRST_LAYERS)))
+    with torch.no_grad():
+        # Large values show a bias or a limit on the weights, which starting values would hide.
+        for tensor in theirs.parameters():
+            tensor.add_(torch.randn(tensor.shape, generator=generator))
+    *layers, following = deepcopy(theirs)
+    ours = nn.Sequential(SpatialFirst(*layers), following)
+    signals = 1 + 3 * torch.randn(2, 1, model.n_chans, 32, generator=generator)
+
+    def behaviour(net: nn.Module) -> list[Tensor]:
+        output = net.train()(signals)
+        gradients = torch.autograd.grad(output.sin().mean(), list(net.parameters()), materialize_grads=True)
+        return [output, *gradients, net.eval()(signals), *(each for each in net.buffers() if each.ndim)]
+
+    try:
+        with torch.enable_grad():
+            pairs = list(zip(behaviour(ours), behaviour(theirs), strict=True))
+        return all((own - other).abs().max() <= 1e-4 * (1 + other.abs().max()) for own, other in pairs)
+    except (AttributeError, RuntimeError, TypeError, ValueError):
+        return False
 
 
 class SpatialFirst(nn.Module):
@@ -42,11 +72,9 @@ class SpatialFirst(nn.Module):
     spatial filter to convolve, and every channel's filtered copies are never formed.
     """
 
-    def __init__(self, temporal: nn.Conv2d, norm: nn.BatchNorm2d, spatial: nn.Conv2d) -> None:
+    def __init__(self, temporal: Any, norm: Any, spatial: Any) -> None:
         super().__init__()
-        self.temporal: Any = temporal
-        self.norm: Any = norm
-        self.spatial = spatial
+        self.temporal, self.norm, self.spatial = temporal, norm, spatial
 
     def forward(self, signals: Tensor) -> Tensor:
         """Map (trials, 1, channels, samples) to (trials, spatial filters, 1, steps)."""
@@ -62,8 +90,10 @@ class SpatialFirst(nn.Module):
         size = next_fast_len(padded.shape[-1], real=True)
         filters = rfft(gain[:, None] * kernels, size).conj().repeat_interleave(depth, 0)
         filtered = irfft(rfft(mixing.expand(len(padded), -1, -1).bmm(padded), size) * filters, size)
+        level = offset.repeat_interleave(depth) * mixing.sum(1)
         # The next batch norm removes this, so its gradient is rounding error, which Adam would follow.
-        level = (offset.repeat_interleave(depth) * mixing.sum(1)).detach()
+        # An exact zero still lets weight decay act.
+        level = level.detach() + 0 * level
         output: Tensor = filtered[..., : padded.shape[-1] - kernels.shape[1] + 1] + level[:, None]
         return output[:, :, None]
 
