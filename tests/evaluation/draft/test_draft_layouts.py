@@ -188,3 +188,24 @@ def test_the_public_muse_recordings_need_no_conversion(shared, run):
     assert tomllib.loads(text)["recordings"]["channels"] == ["TP9", "AF7", "AF8", "TP10"]
     # The files mark 2,783 images. One file of 196 is there twice.
     assert (result.cohort.people, result.cohort.trials) == (5, 2783 - 196)
+
+
+def test_a_lone_x_gets_the_y_beside_it(tmp_path):
+    np.save(tmp_path / "X.npy", trials_of(1))
+    np.save(tmp_path / "y.npy", np.eye(3)[np.arange(12) % 3])
+    study = tomllib.loads(draft_study(tmp_path))
+    assert study["recordings"]["events"] == {"table": "y.npy"}
+    assert list(study["trials"]["classes"]) == ["1", "2", "3"]
+
+
+def test_a_draft_asks_what_onsets_count_from_where_both_readings_fit(tmp_path, run):
+    for person in PEOPLE:
+        times = {"timestamps": person - 1 + np.arange(2200) / HZ}
+        write_text(tmp_path / f"p{person}.csv", without_markers(text_columns(person)) | times)
+        write_text(tmp_path / f"p{person}_events.csv", {"onset": SAMPLES / HZ, "event": EVENTS})
+    text, _ = run(tmp_path, '"start"')
+    assert 'since = "TODO' in text
+
+
+def without_markers(columns):
+    return {name: values for name, values in columns.items() if name != "Marker0"}

@@ -51,6 +51,12 @@ def test_a_file_s_own_types_count_where_it_tells_types_apart():
     assert electrodes(["Grid1", "Grid2", "Force1", "Force2"], ["unknown"] * 4) == []
 
 
+def test_a_larger_family_beside_named_electrodes_is_read_only_under_a_channel_s_name():
+    for stem, expected in (("Ch", range(7)), ("", range(7)), ("Glove", []), ("IMU_", [])):
+        names = ["C3", "Cz", *(f"{stem}{number}" for number in range(1, 6))]
+        assert electrodes(names, ["unknown"] * 7) == list(expected)
+
+
 def test_what_is_left_out_is_named_and_a_marker_of_any_name_stops_the_run(tmp_path, refusal):
     cue = np.zeros(22 * HZ)
     cue[SAMPLES] = [1, 2] * 4

@@ -51,6 +51,26 @@ def test_xdf_markers_land_on_their_samples_despite_drift_and_a_gap(tmp_path, ref
     assert "truncated" in refusal(read, path)
 
 
+def test_a_marker_stream_s_zero_is_an_event(tmp_path):
+    times = np.arange(2200) / HZ
+    cues = "Cues", "Markers", 0, ["cue"], times[SAMPLES], [[code] for code in "01" * 4]
+    path = write_xdf(tmp_path / "1.xdf", [cues, ("Amp", "EEG", HZ, CHANNELS, times, signals().T)])
+    assert read(path).events["event"].to_list() == [*"01" * 4]
+
+
+def test_one_hot_labels_give_one_column_of_classes(tmp_path):
+    np.savez(tmp_path / "1.npz", X=TRIALS, y=np.eye(3)[[0, 1, 2, 2, 1, 0, 0, 1]])
+    assert read(tmp_path / "1.npz", arrays=ARRAYS).events["y"].to_list() == [*"12332112"]
+
+
+def test_fieldtrip_trials_that_start_at_different_times_are_refused(tmp_path, refusal):
+    cells = np.empty((2, 8), object)
+    cells[0], cells[1] = list(TRIALS), [np.arange(HZ) / HZ - trial / 10 for trial in range(8)]
+    fields = {"trial": cells[0], "time": cells[1], "label": np.array(CHANNELS, object), "fsample": HZ}
+    savemat(tmp_path / "1.mat", {"data": fields})
+    assert "start at different times, from -0.7 to 0 s" in refusal(read, tmp_path / "1.mat")
+
+
 @pytest.mark.parametrize(("name", "arrays"), [("minimal.xdf", {}), ("clock_resets.xdf", {"hz": 93})])
 def test_public_xdf_gives_what_pyxdf_gives(shared, name, arrays):
     path = shared / f"data/formats/xdf/{name}"

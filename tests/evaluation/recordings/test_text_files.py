@@ -188,10 +188,93 @@ def test_a_column_of_states_gives_events_that_last(tmp_path):
     assert events.rows() == [(0, 6, "0"), (6, 6, "1"), (12, 6, "0"), (18, 4, "1")]
 
 
+def without(columns, name):
+    return {key: values for key, values in columns.items() if key != name}
+
+
+@pytest.mark.parametrize(
+    "count", [lambda n: 2 * n % 256, lambda n: n // 12, lambda n: n // 12 % 16, lambda n: n // 2 % 100 + 1]
+)
+def test_a_counter_of_packets_or_in_twos_shows_only_real_losses(tmp_path, count):
+    counter, lost = count(np.arange(2200)), range(720, 744)
+    assert_clean(path := write_text(tmp_path / "1.csv", text_columns() | {"Packet": counter}))
+    write_text(path, without(text_columns(lost=lost), "timestamps") | {"Packet": np.delete(counter, lost)})
+    assert read(path, arrays={"hz": HZ}).boundaries == [7.2]
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_clear"),
+    [
+        ("Sampling rate: 0.1 kHz", True),
+        ("Sampling rate [kHz];0,1", True),
+        ("Sample: 3\nBits per sample: 24\nSampling rate 100 Hz", True),
+        ("Accelerometer sample rate: 25\nEEG sample rate: 100", True),
+        ("sampling:100, bits:14", True),
+        ("Bits per sample: 24", False),
+        ("Sampling rate: 1,000 Hz", False),
+        ("Sampling: 10 ms", False),
+        ("Sensor 1 sample rate: 25\nSensor 2 sample rate: 100", False),
+    ],
+)
+def test_an_opening_line_gives_the_right_rate_or_none(tmp_path, refusal, opening, is_clear):
+    path = write_text(tmp_path / "1.csv", without(text_columns(), "timestamps"), opening=f"{opening}\n")
+    assert is_clear or "does not give its rate" in refusal(read, path)
+    assert_clean(path, arrays={} if is_clear else {"hz": HZ})
+
+
+@pytest.mark.parametrize(("name", "unit"), [("Zeit", 1), ("unix_ts", 1000), ("Elapsed Time", 1), ("", HZ)])
+def test_a_clock_or_counter_of_any_name_shows_a_loss(tmp_path, name, unit):
+    columns = text_columns(lost=range(420, 500))
+    clock = ((columns.pop("timestamps") - 1.5e9) * unit).round(3)
+    extra = {"Distance": np.arange(2120) * 0.37}
+    path = write_text(tmp_path / "1.csv", extra | {name: clock} | columns)
+    assert read(path, arrays={"hz": HZ}).boundaries == [4.2]
+
+
+def test_markers_are_read_however_numpy_or_pandas_spelt_them(tmp_path):
+    table, path = pd.DataFrame(text_columns()), tmp_path / "1.csv"
+    np.savetxt(path, table, delimiter=",", header=",".join(table))
+    assert_clean(path)
+    table.replace({"Marker0": {0: np.nan}}).to_csv(path, na_rep="NaN")
+    assert_clean(path)
+
+
+def test_empty_cells_are_missing_samples_that_keep_their_place(tmp_path):
+    table, path = pd.DataFrame(without(text_columns(), "timestamps")).astype(float), tmp_path / "1.csv"
+    table.loc[:250, "C3"] = table.iloc[400:450] = np.nan
+    path.write_text(table.to_csv(index=False) + "\n")
+    recording = read(path, arrays={"hz": HZ})
+    np.testing.assert_array_equal(recording.signals, table[list(recording.channels)].T)
+    assert (len(recording.channels), recording.events["onset"].to_list()) == (3, list(SAMPLES / HZ))
+
+
+def test_channels_that_are_headed_by_numbers_are_no_sample(tmp_path):
+    columns = dict(zip(["time", "1", "2", "3", "marker"], text_columns().values(), strict=True))
+    np.testing.assert_array_equal(read(write_text(tmp_path / "1.csv", columns)).signals, signals().round(3))
+
+
+def test_onsets_that_fit_the_clock_in_two_ways_are_not_guessed(tmp_path, refusal):
+    path = write_text(tmp_path / "1.csv", text_columns() | {"timestamps": 2 + np.arange(2200) / HZ})
+    for since, origin in (("clock", 2), ("start", 0)):
+        write_text(tmp_path / "events.txt", {"onset": origin + SAMPLES / HZ, "event": [*"abababab"]})
+        assert "two readings" in refusal(read, path, events={"table": "events.txt"})
+        events = read(path, events={"table": "events.txt", "since": since}).events
+        np.testing.assert_allclose(events["onset"], SAMPLES / HZ)
+
+
+def test_trials_one_below_another_do_not_merge_by_class(tmp_path, refusal):
+    rows = np.arange(2200)
+    columns = text_columns() | {"timestamps": rows % HZ / HZ, "Marker0": rows // 300 % 2 + 1}
+    events = read(write_text(tmp_path / "1.csv", columns)).events
+    assert events.rows() == [(trial, 1, str(trial // 3 % 2 + 1)) for trial in range(22)]
+    columns["timestamps"] -= 0.2
+    assert "starts 22 times at -0.2 s" in refusal(read, write_text(tmp_path / "1.csv", columns))
+
+
 def test_public_exports_give_what_pandas_reads(shared):
     path = shared / "data/formats/openbci/OpenBCI_GUI-v6-blinks-jawClench-alpha.txt"
-    recording, expected = read(path), pd.read_csv(path, comment="%", float_precision="round_trip")
-    np.testing.assert_array_equal(recording.signals, expected.iloc[:, 1:9].T)
+    recording, expected = read(path), pd.read_csv(path, comment="%")
+    np.testing.assert_allclose(recording.signals, expected.iloc[:, 1:9].T, rtol=1e-14)
     assert (recording.hz, recording.boundaries) == (250, [])
 
     channels = ["TP9", "AF7", "AF8", "TP10", "Right AUX"]

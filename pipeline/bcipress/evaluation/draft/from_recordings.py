@@ -146,6 +146,7 @@ def _reading(read: dict[str, Survey], shared: list[str], table: str | None) -> I
     if unit := next(filter(None, (each.likely_unit for each in surveys)), None):
         yield pair("unit", todo(f"the numbers cannot be in the unit that the file implies; {unit} fits best"))
     keys = max(surveys, key=lambda each: each.events.height).event_keys
+    keys = keys | next((each.event_keys for each in surveys if "since" in each.event_keys), {})
     if table and all(each.fits_table for each in surveys):
         yield pair("events", {"table": table, **keys})
     elif keys:

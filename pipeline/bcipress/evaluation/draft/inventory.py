@@ -38,7 +38,9 @@ def inventory(surveys: dict[str, Survey], total: int) -> Iterator[str]:
                 f"{some((f'{name[:40]!r} × {counts[name]}' for name in naturally_sorted(counts)), 20)}."
             )
         elif continuous:
-            facts.append("No events.")
+            facts.append(
+                f"{counted(events.height, 'event')} from {origin}." if events.height else "No events."
+            )
         if gaps := sum(each.gaps for each in own):
             facts.append(f"Samples were lost in {counted(gaps, 'place')}, which no window will cross.")
         if unused := own[0].unused_events:

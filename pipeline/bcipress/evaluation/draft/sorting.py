@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bcipress.errors import InputError
-from bcipress.evaluation.recordings import array_files, bids, other_formats, text_files
+from bcipress.evaluation.recordings import array_files, bids, other_formats, text_columns, text_files
 from bcipress.evaluation.recordings.companions import companions, extension_of
 from bcipress.evaluation.recordings.files import EXTENSIONS, is_recording
 from bcipress.evaluation.recordings.opened import blaming_the_file
@@ -49,7 +49,7 @@ def _holds_signals(path: Path) -> bool:
         # It has yet to be fetched, which the draft should say.
         return extension not in _TABLES and is_recording(path)
     if text_files.is_text(path):
-        return text_files.holds_signals(path)
+        return text_columns.holds_signals(path)
     if extension in EXTENSIONS and extension not in array_files.EXTENSIONS:
         return True
     try:
@@ -83,6 +83,10 @@ def tables_beside(pattern: str, files: Sequence[Found]) -> tuple[str | None, dic
         tables = {file.name: file.path.with_name(re.sub(old, new, file.path.name)) for file in files}
         if all(table.is_file() and table not in taken for table in tables.values()):
             own = re.sub(old, new, pattern)
+            if own == pattern and len(files) == 1:
+                own = re.sub(
+                    "[{}]", "*", Path(files[0].name).with_name(tables[files[0].name].name).as_posix()
+                )
             return (
                 (own, tables)
                 if own != pattern and max(Counter(tables.values()).values()) == 1

@@ -15,7 +15,7 @@ from bcipress.evaluation.draft.text import todo
 from bcipress.evaluation.recordings import array_files, bids, text_files
 from bcipress.evaluation.recordings.array_files import Arrays
 from bcipress.evaluation.recordings.channels import electrodes, like_markers
-from bcipress.evaluation.recordings.clock import RateError
+from bcipress.evaluation.recordings.clock import OriginError, RateError
 from bcipress.evaluation.recordings.companions import extension_of, require_fetched
 from bcipress.evaluation.recordings.events import BAD_ANNOTATION, UNKNOWN_CUE, Events, with_events
 from bcipress.evaluation.recordings.files import Recordings
@@ -199,8 +199,14 @@ def _with_events(found: Survey, opened: Opened, table: pl.DataFrame | None) -> S
     if opened.trials is not None:
         return replace(found, events=opened.events if table is None else table, events_from="the trials")
     if table is not None and "onset" in table.columns:
-        placed = opened.clock.placed(table) if opened.clock and opened.clock.times.size else table
-        return replace(found, events=_ordinary(placed), events_from="a table")
+        found = replace(found, events=_ordinary(table), events_from="a table")
+        if not opened.clock or not opened.clock.times.size:
+            return found
+        try:
+            return replace(found, events=_ordinary(opened.clock.placed(table, None)))
+        except OriginError:
+            question = "clock if the onsets are timestamps, or start if they count from the first sample"
+            return replace(found, event_keys={"since": todo(question)})
     notes = _ordinary(opened.events, BAD_ANNOTATION)
     channels = [one] if (one := stimulus_channel(opened)) else stimulus_channels(opened)
     pulses = {name: events_on(opened, name, Events()) for name in channels}

@@ -187,7 +187,14 @@ def _flattened(struct: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
 def _from_fieldtrip(struct: Mapping[str, Any]) -> dict[str, Any]:
     """Its `label` names the channels, and its `time` is each trial's."""
     kept = {name: struct[name] for name in ("trial", "fsample", "trialinfo") if name in struct}
-    return kept | {"channels": struct["label"], "start": np.ravel(struct.get("time", [0])[0])[0]}
+    times = struct.get("time", [0])
+    starts = [np.ravel(each)[0] for each in (times if np.ndim(times[0]) else [times])]
+    if np.ptp(starts) > 0.5 / struct["fsample"]:
+        raise InputError(
+            f"its trials start at different times, from {min(starts):g} to {max(starts):g} s. "
+            "Cut them to one window, for instance with ft_redefinetrial."
+        )
+    return kept | {"channels": struct["label"], "start": starts[0]}
 
 
 def _columns(arrays: Named, rows: int) -> Iterator[pl.Series]:
@@ -198,6 +205,14 @@ def _columns(arrays: Named, rows: int) -> Iterator[pl.Series]:
             continue
         text = array.astype(str) if array.dtype.kind == "S" else array
         columns = np.broadcast_to(text, (rows, *text.shape[1:])).reshape(rows, -1).T
+        if (
+            len(columns) > 1
+            and array.dtype.kind in "biuf"
+            and np.isin(columns, (0, 1)).all()
+            and (columns.sum(0) == 1).all()
+        ):
+            # One-hot labels, as networks take them.
+            yield text_column(name, (columns.argmax(0) + 1).tolist())
         for number, values in enumerate(columns if len(columns) <= 40 else (), 1):
             own = name if len(columns) == 1 else f"{name}_{number}"
             yield text_column(own, values.tolist()).replace("nan", None)

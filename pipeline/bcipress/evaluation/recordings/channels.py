@@ -20,6 +20,7 @@ _NOT_BRAIN = re.compile(
     r"|gyro?|aux|misc|pol|dig|dc|photic|audio|battery|counter|time|timestamp|loc|roc|chin|analog|digital"
     r"|other)[xyz]?\b"
 )
+_PLAIN_FAMILY = re.compile(r"(exg )?(ch|chan|channel|e|el|elec|electrode|eeg)?")
 _REFERENCE = re.compile(r"[-:/_ ]+")
 _COMMON_REFERENCES = ("ref", "le", "ar", "av", "avg", "car", "lm", "cle")
 
@@ -64,6 +65,9 @@ def electrodes(names: Sequence[str], types: Sequence[str]) -> list[int]:
         larger = [name for name in larger if others[name] > 1]
         if len(larger) != 1:
             return []
+    # Beside named electrodes, `Glove1` to `Glove14` may be a grid or another sensor.
+    if known and not all(_PLAIN_FAMILY.fullmatch(name or "") for name in larger):
+        return []
     known |= {at for at in possible if family[at] in larger}
     return sorted(known or (at for at in possible if types[at] == "eeg"))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import polars as pl
@@ -15,11 +15,16 @@ _REACH = 2.0
 _RATE_TOLERANCE = 0.01
 """Crystals are far better than this, and 250 Hz is told from 256 Hz."""
 _ROUNDING = 0.003
+Origin = Literal["start", "clock"]
 
 
 class RateError(InputError):
     hz = 0.0
     """What the timestamps show."""
+
+
+class OriginError(InputError):
+    """Onsets fit the recording both as timestamps and as seconds from its start."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,7 @@ class Clock:
         in_gap &= np.abs(edge - held) > 0.5 / self.hz
         return np.where(in_gap, np.nan, positions / self.hz + times - held)
 
-    def placed(self, events: pl.DataFrame) -> pl.DataFrame:
+    def placed(self, events: pl.DataFrame, since: Origin | None) -> pl.DataFrame:
         """Move onsets that are timestamps, or seconds since the first, to where their samples are."""
         if not self.times.size:
             if self.gaps.size:
@@ -94,10 +99,22 @@ class Clock:
                     'Give them in samples, with `unit = "samples"` in `events`.'
                 )
             return events
-        onsets, first = events["onset"].to_numpy(), self.times[0]
-        is_absolute = first > self.times[-1] - first and 2 * (onsets >= first).sum() > len(onsets)
-        moved = self.onsets_at(onsets if is_absolute else onsets + first)
+        onsets = events["onset"].to_numpy()
+        moved = self.onsets_at(onsets + self.times[0] * ((since or self._origin_of(onsets)) == "start"))
         return events.with_columns(pl.Series("onset", moved, nan_to_null=True))
+
+    def _origin_of(self, onsets: Floats) -> Origin:
+        first, last = self.times[0], self.times[-1]
+        on_clock, from_start = (((first <= at) & (at <= last)).sum() for at in (onsets, onsets + first))
+        if abs(first) < 1.5 / self.hz or 2 * on_clock <= from_start:
+            return "start"
+        if 2 * from_start <= on_clock:
+            return "clock"
+        raise OriginError(
+            f"its timestamps begin at {first:.6g} s, so the onsets in its table have two readings. "
+            'In `events`, set `since = "clock"` if they are timestamps too, or `since = "start"` if they '
+            "count from the first sample."
+        )
 
     def notes(self) -> list[str]:
         rate = f"The sampling rate, {self.hz:g} Hz, was taken from the timestamps."
@@ -120,6 +137,13 @@ def rough_rate(times: Floats) -> float:
     return overall if overall and _off_usual(overall) < _off_usual(within) else within
 
 
+def per_second(rough: float, hz: float | None) -> float:
+    """Return how many of the timestamps' units make a second, given the samples in one unit."""
+    if hz:
+        return float(1000.0 ** np.clip(round(np.log10(hz / rough) / 3), 0, 3))
+    return next((each for each in (1, 1e3, 1e6) if rough * each > 5), 1e9)
+
+
 def _off_usual(rate: float) -> float:
     """Return the share by which a rate, in any unit of time, is off those that devices have."""
     hz = rate * 1000.0 ** np.ceil(np.log10(16 / rate) / 3)
@@ -132,10 +156,13 @@ def _nearest_usual(hz: float) -> float:
 
 
 def counter_skips(counter: Floats) -> Ints:
-    """Return the samples at which a counter, which may wrap round, takes an unusual step."""
-    steps = np.diff(counter) % (np.ptp(counter) + 1)
+    """Return where a counter of samples or of packets, which may wrap round, takes an unusual step."""
+    steps = np.diff(counter)
     sizes, counts = np.unique(steps[: 2**17], return_counts=True)
-    odd = ~np.isin(steps, sizes[counts > 0.2 * counts.sum()])
+    moving = counts * (sizes > 0)
+    usual = sizes[(counts > 0.2 * counts.sum()) | (moving > 0.5 * moving.sum())]
+    wraps = (counter[:-1] == np.fmax.reduce(counter)) & (counter[1:] == np.fmin.reduce(counter))
+    odd = ~np.isin(steps, usual) & ~wraps & np.isfinite(steps)
     return np.flatnonzero(odd) + 1 if odd.size and odd.mean() < 0.1 else np.empty(0, np.intp)
 
 

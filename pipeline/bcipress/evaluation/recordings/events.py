@@ -13,6 +13,7 @@ from bcipress.errors import InputError, raise_any, some
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.setting_types import Label, OneOrMore
 from bcipress.evaluation.recordings import array_files
+from bcipress.evaluation.recordings.clock import Origin
 from bcipress.evaluation.recordings.opened import Opened
 from bcipress.evaluation.recordings.trial_columns import TIMES
 from bcipress.evaluation.signals.recording import Recording
@@ -41,6 +42,7 @@ class Events(Settings):
     attach_to: OneOrMore[Label] = []
     columns: dict[Literal["onset", "duration", "event"], str] = {}
     unit: Literal["seconds", "milliseconds", "samples"] = "seconds"
+    since: Origin | None = None
     first_sample: Literal[0, 1, "first_samp"] | None = None
 
     @model_validator(mode="after")
@@ -51,6 +53,8 @@ class Events(Settings):
             raise ValueError("`attach_to` needs a `table` of labels.")
         if self.first_sample is not None and self.unit != "samples":
             raise ValueError('`first_sample` needs `unit = "samples"`.')
+        if self.since and (self.unit == "samples" or not self.table):
+            raise ValueError("`since` needs a `table` whose onsets are times.")
         return self
 
     def read(self, path: Path, fields: Sequence[str]) -> Table:
@@ -118,7 +122,7 @@ class Events(Settings):
         if self.labels_events(rows):
             return self._in_order(recording, rows)
         if opened.clock and self.unit != "samples":
-            rows = opened.clock.placed(rows)
+            rows = opened.clock.placed(rows, self.since)
         recording = with_events(recording, rows)
         seconds = recording.signals.shape[-1] / recording.hz
         if 2 * (late := (rows["onset"] > seconds).sum()) > rows.height:
@@ -172,12 +176,12 @@ class Events(Settings):
             (pl.col(name) - origins[name]) / per_second for name in TIMES if name in rows.columns
         )
 
-    def in_column(self, runs: pl.DataFrame) -> pl.DataFrame:
+    def in_column(self, runs: pl.DataFrame, rests: bool) -> pl.DataFrame:
         """Return the events of a marker column or stream, whose values need not be numbers."""
         if self.mask:
             codes = runs["event"].cast(pl.Int64, strict=False) & self.mask
             runs = runs.with_columns(codes.cast(pl.String).fill_null(runs["event"]))
-        return runs if self.with_zero else runs.filter(pl.col("event") != "0")
+        return runs.filter(runs["event"] != "0") if rests and not self.with_zero else runs
 
     def on_channel(self, levels: Floats, hz: float, usual_mask: int = -1) -> pl.DataFrame:
         """Return an event for each rise, or for each change where the channel never rests at zero."""
@@ -200,6 +204,8 @@ class Events(Settings):
 def with_events(recording: Recording, events: pl.DataFrame, bad: str = BAD_ROW) -> Recording:
     """Give a continuous recording these events, less those that mark a bad span or a boundary."""
     events = _complete(events)
+    if events.is_empty():
+        return replace(recording, events=events)
     is_boundary = events["event"].str.contains(_BOUNDARY).fill_null(False)
     is_bad = events["event"].str.contains(bad).fill_null(False) & ~is_boundary
     if not (is_boundary | is_bad).any():

@@ -36,6 +36,8 @@ class Opened:
     """Annotations, or a row for each trial."""
     markers: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     """The events of each marker column or stream."""
+    markers_rest: bool = True
+    """Whether their 0 means no event. A stream sends nothing between events, so its 0 is one."""
     trigger_mask: int = -1
     trials: int | None = None
     """How many there are, if they are already cut."""

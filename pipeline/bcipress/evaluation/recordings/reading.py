@@ -91,7 +91,7 @@ def events_on(opened: Opened, channel: str, events: Events) -> pl.DataFrame:
     names = [*opened.markers, *(name for name in opened.names if name not in opened.markers)]
     name = names[places_of([channel], names)[0]]
     if name in opened.markers:
-        return events.in_column(opened.markers[name])
+        return events.in_column(opened.markers[name], opened.markers_rest)
     place = list(opened.names).index(name)
     levels = opened.samples([place])[0] / opened.each(opened.gains, [place])
     return events.on_channel(levels, opened.rates[place], opened.trigger_mask)

@@ -2,15 +2,19 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from bcipress.errors import InputError
+from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.tables.grids import SEPARATORS, encoding_of
 from bcipress.evaluation.tables.table import NOT_AVAILABLE
 
@@ -18,11 +22,11 @@ _BLOCK = 2**24
 _HEAD_LINES = 200
 _NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _RATE = re.compile(
-    r"(?i)\b(?:sampl(?:e|ing)(?:[ _]?(?:rate|freq\w*))?|srate|sfreq|fs)(?: ?[(\[]hz[)\]])?"
-    r"\s*[:=,;\t]\s*(?:eeg_)?([0-9]+(?:[.,][0-9]+)?)"
+    r"(?i)\b(?:(eeg|exg)[ _]?)?(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|sampling|srate|sfreq|fs)"
+    r"(?: ?[(\[](k?)hz[)\]])?[ :=,;|\t]+(?:eeg_)?([0-9]+(?:[.,][0-9]+)?) *([,;|\t]?khz|[mµ]?s\b|bit)?"
 )
 _UNIT = re.compile(r"[(\[]?([mnuµμ]?V|m?s|sec)[)\]]?")
-_MISSING = ["", "NA", *NOT_AVAILABLE]
+MISSING = ["", "NA", *NOT_AVAILABLE]
 
 
 @dataclass(frozen=True)
@@ -43,21 +47,38 @@ class Layout:
     def width(self) -> int:
         return len(self.names) or len(self.head[0])
 
+    @cached_property
+    def numbers(self) -> Floats:
+        """The first rows, as (columns, rows). NaN is no number."""
+        rows = ([*row, *[""] * (self.width - len(row))][: self.width] for row in self.head)
+        return np.array([list(map(as_number, row)) for row in rows]).T
+
+    def is_words(self, place: int) -> bool:
+        """A column that is empty at first may yet hold numbers."""
+        others = [self.head[at][place : place + 1] for at in np.flatnonzero(np.isnan(self.numbers[place]))]
+        words = sum(cell not in MISSING for cells in others for cell in cells)
+        return words > len(self.head) - len(others)
+
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[pl.DataFrame]:
         """Yield these columns, each under its place. An empty cell is null."""
         kinds = {str(place): pl.Float64 if place in numeric else pl.String for place in range(self.width)}
         chosen, line = sorted({*numeric, *text}), self.skipped + 1
-        cells = (row[place] for row in self.head for place in numeric if place < len(row))
-        commas = any("," in cell for cell in cells)
+        commas = "," in "".join([row[place] for row in self.head for place in numeric if place < len(row)])
         with self.path.open(encoding=self.encoding) as file:
             list(islice(file, self.skipped))
             while block := file.read(_BLOCK) + file.readline():
-                rows = block.count("\n") + (not block.endswith("\n"))
+                content = block.encode()
+                # NumPy counts several times as fast as `str.count`.
+                ends, separators = (
+                    np.count_nonzero(np.frombuffer(content, np.uint8) == ord(mark))
+                    for mark in ("\n", self.separator)
+                )
+                rows = int(ends) + (not block.endswith("\n"))
                 try:
-                    if '"' in block or block.count(self.separator) != rows * (self.width - 1):
+                    if '"' in block or separators != rows * (self.width - 1):
                         raise pl.exceptions.ComputeError
                     yield pl.read_csv(
-                        block.encode(),
+                        content,
                         has_header=False,
                         separator=self.separator,
                         schema=kinds,
@@ -72,7 +93,8 @@ class Layout:
         """Read a block that has quotes, blank lines or a fault, and name the line of any fault."""
         rows, lines, needed = [], [], max(numeric, default=-1) + 1
         for line, cells in enumerate(_cells(io.StringIO(block), self.separator), first):
-            if not any(cells):
+            # A whole row of empty cells is a lost sample, and keeps its place.
+            if not any(cells) and len(cells) < max(2, needed):
                 continue
             if len(cells) < needed or any(cells[self.width :]):
                 last = line == first + block.count("\n")
@@ -84,7 +106,7 @@ class Layout:
             rows.append([cells[place] if place < len(cells) else "" for place in chosen])
             lines.append(line)
         table = pl.DataFrame(rows, {str(place): pl.String for place in chosen}, orient="row")
-        table = table.select(pl.all().replace(_MISSING, None))
+        table = table.select(pl.all().replace(MISSING, None))
         for place in numeric:
             written = table[str(place)]
             plain = written.str.replace("−", "-", literal=True)
@@ -127,13 +149,27 @@ def layout_of(path: Path) -> Layout:
     # Emotiv's TestBench lists the names among other facts on its first line.
     if listed := re.search(r"\blabels:([^,;\t\n]+)", opening):
         names = listed[1].split()
-    rate = _RATE.search(opening)
-    hz = float(rate[1].replace(",", ".")) if rate else None
-    return Layout(path, encoding, separator, start, names, hz, [row for row in rows[start:] if any(row)])
+    head = [row for row in rows[start:] if any(row)]
+    return Layout(path, encoding, separator, start, names, _stated_rate(opening), head)
 
 
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
+def as_number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
+
+
+def _stated_rate(opening: str) -> float | None:
+    """Return None where the lines leave a doubt: several sensors' rates, a period, or `1,000`."""
+    rates: dict[float, bool] = {}
+    for of_eeg, kilo, number, unit in _RATE.findall(opening):
+        if kilo or unit.lower().endswith("khz"):
+            rates[1000 * as_number(number)] = bool(of_eeg)
+        elif not unit:
+            rates[0 if re.fullmatch("[0-9]{1,2}[.,]000", number) else as_number(number)] = bool(of_eeg)
+    chosen = [rate for rate in rates if rates[rate]] or list(rates)
+    return (len(chosen) == 1 and chosen[0]) or None
 
 
 def _is_units(cells: Sequence[str]) -> bool:
@@ -142,10 +178,12 @@ def _is_units(cells: Sequence[str]) -> bool:
 
 def _is_samples(cells: Sequence[str]) -> bool:
     filled = [cell for cell in cells if cell]
-    # pandas heads unnamed columns 0, 1, 2.
-    is_header = len(filled) > 2 and filled == [str(place) for place in range(len(filled))]
-    numbers = sum(map(is_number, filled))
-    return not is_header and numbers > 0 and 2 * numbers >= len(filled) and not _RATE.match(",".join(filled))
+    numbers = [cell for cell in filled if _NUMBER.fullmatch(cell)]
+    # Channels may be headed 0, 1, 2 or 1, 2, 3.
+    is_header = len(numbers) > 2 and any(
+        numbers == [str(first + place) for place in range(len(numbers))] for first in (0, 1)
+    )
+    return not is_header and 2 * len(numbers) >= len(filled) > 0 and not _RATE.match(",".join(filled))
 
 
 def _cells(lines: Iterator[str], separator: str) -> Iterator[list[str]]:

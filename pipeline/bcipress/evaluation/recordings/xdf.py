@@ -42,6 +42,7 @@ def open_xdf(path: Path, wanted: str | None, arrays: Arrays) -> Opened:
         samples=lambda places: np.ascontiguousarray(values[:, list(places)].T, dtype=np.float64),
         microvolts=np.array([_MICROVOLTS.get(_fact(each, "unit").lower(), 1) for each in listed]),
         markers=_markers([each for each in streams if _is_markers(each)], clock),
+        markers_rest=False,
         clock=clock,
     )
 

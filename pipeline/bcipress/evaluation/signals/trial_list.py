@@ -11,9 +11,7 @@ import polars as pl
 from bcipress.errors import InputError, suggest
 from bcipress.evaluation.core.arrays import Bools, Floats
 from bcipress.evaluation.core.names import numbered_rows
-from bcipress.evaluation.core.setting_types import (
-    selected,
-)
+from bcipress.evaluation.core.setting_types import selected
 from bcipress.evaluation.core.trial_set import TrialRows
 from bcipress.evaluation.signals.recording import Recording
 from bcipress.evaluation.signals.steps import seconds
@@ -171,11 +169,10 @@ def _events(recording: Recording) -> pl.DataFrame:
     events = recording.events
     if recording.signals.ndim == 3 and not events.width:
         events = pl.DataFrame({"onset": [None] * len(recording.signals)})
-    times = [
-        pl.Series(name, events[name] if name in events else [None] * events.height)
-        for name in ("onset", "duration")
-    ]
-    return events.with_columns(column.cast(pl.Float64).fill_nan(None) for column in times)
+    elif not events.width:
+        events = pl.DataFrame(schema={"onset": pl.Float64})
+    times = {name: pl.col(name) if name in events else pl.lit(None) for name in ("onset", "duration")}
+    return events.with_columns(times[name].cast(pl.Float64).fill_nan(None).alias(name) for name in times)
 
 
 def _whole(recording: Recording, trials: Trials) -> pl.DataFrame:

@@ -114,7 +114,10 @@ class Trials(Settings):
         """Return each trial's class, or null where its label is in none."""
         values = self.labels(table)
         class_of = {value: name for name, listed in self.classes.items() for value in listed}
-        return values.replace_strict(class_of, default=None, return_dtype=pl.String) if class_of else values
+        # For one recording's few trials, a dictionary is faster than a query.
+        return (
+            pl.Series(values.name, [*map(class_of.get, values.to_list())], pl.String) if class_of else values
+        )
 
     def wants(self, fields: Mapping[str, str]) -> bool:
         """Whether a recording with these fields could hold a trial, and so is worth reading."""
