@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import bcipress
 from small_studies import (
@@ -178,3 +179,15 @@ def test_an_audit_outlasts_new_wording_but_not_another_model(tmp_path):
         )
         saved = bcipress.load_release(tmp_path / "data/releases/small.json")
         assert (saved.results["small"].audit is not None) == is_audited
+
+
+@pytest.mark.parametrize(("tune", "factor"), [({}, 1), ({"harmonics": [1, 2]}, 1 + 6 / 5)])
+def test_a_decoder_with_no_training_shares_people_once_it_is_tuned(tmp_path, tune, factor):
+    save_people(tmp_path, strength=2)
+    arm = {"id": "cca", "model": {"kind": "cca", "frequencies": {"0": 7, "1": 10}}, "tune": tune}
+    result = result_of(study_of_trials(arms=[arm], scoring={"shuffles": 5}), tmp_path)
+    scores = [float(row["score"]) for row in private_rows(tmp_path, "scores.csv")]
+    estimate = result.arms[0].balanced_accuracy
+    expected = stats.t.interval(0.95, 5, np.mean(scores), stats.sem(scores) * factor**0.5)
+    assert estimate.interval_95 == pytest.approx(expected, abs=1e-6)
+    assert ("changes no prediction" in result.shuffle_design) == (estimate.shuffles is None) == (not tune)

@@ -3,11 +3,12 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from bcipress.errors import AuditError, located
+from bcipress.errors import located
+from bcipress.evaluation.audit.sealed import if_planned, with_sealed_scores
 from bcipress.evaluation.core.predictions import Predictions
 from bcipress.evaluation.imported.predictions import read_predictions
 from bcipress.evaluation.imported.scores import read_scores
-from bcipress.evaluation.models.fitting import Arms, predict
+from bcipress.evaluation.models.fitting import predict
 from bcipress.evaluation.models.permuting import with_permutations
 from bcipress.evaluation.publishing.assembly import Measured, assemble
 from bcipress.evaluation.publishing.method_wording import describe
@@ -15,11 +16,9 @@ from bcipress.evaluation.publishing.publication import Outcome, publish
 from bcipress.evaluation.scoring import private_run as private
 from bcipress.evaluation.scoring.private_run import PrivateRun
 from bcipress.evaluation.scoring.scorer import score
-from bcipress.evaluation.splits.cross_validation import CrossValidation
 from bcipress.evaluation.study.arm_inputs import ready_to_fit
 from bcipress.evaluation.study.experiment import read_trials, split_trials
 from bcipress.evaluation.study.job import Job
-from bcipress.release.key import Key
 
 
 @dataclass(frozen=True)
@@ -46,13 +45,8 @@ def run_evaluation(job: Job, replace: bool, only: str | None = None) -> Report:
         if not only:
             return Report(**vars(publish(job, release, measured, runs, replace)), notes=notes)
         kept.take_over(runs[kept])
-        return Report(
-            release,
-            None,
-            None,
-            kept.folder,
-            [*notes, "This was a trial of one protocol, so no release was written."],
-        )
+        notes.append("This was a trial of one protocol, so no release was written.")
+        return Report(release, None, None, kept.folder, notes)
 
 
 def measure(job: Job, run: PrivateRun, sealed: list[Predictions] | None = None) -> list[Measured]:
@@ -64,12 +58,13 @@ def measure(job: Job, run: PrivateRun, sealed: list[Predictions] | None = None) 
         return [Measured(study, about, scores, run) for about, scores in results]
     if study.predictions:
         about, truth, predictions = read_predictions(study, study.predictions, study.scoring, job.folder)
+        predictions = with_sealed_scores(predictions, sealed or [])
     else:
         experiment = read_trials(study, job.entries(), job.executor)
         design = split_trials(study, truth := experiment.trials)
         arms = [ready_to_fit(experiment, arm, job.executor.cache) for arm in experiment.arms]
         if sealed:
-            predictions = _if_planned(sealed, arms, design, study.at())
+            predictions = if_planned(sealed, arms, design, study.at())
         else:
             predictions = predict(arms, design, job.executor, "brier" in study.scoring.metrics)
             predictions = with_permutations(predictions, arms, design, study.scoring, job.executor)
@@ -84,16 +79,3 @@ def measure(job: Job, run: PrivateRun, sealed: list[Predictions] | None = None) 
     run.write(private.PREDICTIONS, private.predictions_table(truth, predictions))
     run.write(private.SCORES, private.scores_table({about.id: scores}))
     return [Measured(study, about, scores, run, truth, predictions, fitted)]
-
-
-def _if_planned(
-    sealed: list[Predictions], arms: Arms, design: CrossValidation, where: str
-) -> list[Predictions]:
-    planned = {
-        Key(decoder.id, name): design.tested(name).tolist()
-        for decoder, _ in arms
-        for name in decoder.conditions
-    }
-    if {each.key: each.rows.tolist() for each in sealed} != planned:
-        raise AuditError(f"{where}: its arms or trials are not those of the sealed predictions.")
-    return sealed

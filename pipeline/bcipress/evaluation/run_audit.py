@@ -1,30 +1,34 @@
 """The `audit` command, top to bottom."""
 
+import json
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
 from bcipress.errors import AuditError, InputError, some
+from bcipress.evaluation.audit import record
 from bcipress.evaluation.audit.overview import replay_overview
 from bcipress.evaluation.audit.refit import is_refitted, refit
 from bcipress.evaluation.audit.replay import Replay
-from bcipress.evaluation.audit.self_check import Tally, compare_means, rescore, what_means_cover
+from bcipress.evaluation.audit.sealed import as_recorded
+from bcipress.evaluation.audit.self_check import Tally, compare_means, rescore
 from bcipress.evaluation.publishing.assembly import Measured, assemble, publishable
 from bcipress.evaluation.publishing.withholding import withhold
 from bcipress.evaluation.run import measure
 from bcipress.evaluation.scoring.private_run import PREDICTIONS, SCORES, PrivateRun
 from bcipress.evaluation.study.job import Job
+from bcipress.files import read_text, write_atomically
 from bcipress.release.figures import changed_figures
 from bcipress.release.model import Audit, Release, Result
 from bcipress.release.reading import load_release
-from bcipress.release.writing import release_path, write_release
+from bcipress.release.writing import release_path
 
 
 def run_audit(job: Job) -> Release:
     """Return the release with its audit recorded, or raise `AuditError` and leave it untouched."""
-    path, runs = (
-        release_path(job.root, job.study.id),
-        [PrivateRun.of(job.root, each.study.id) for each in job.protocols],
-    )
+    path = release_path(job.root, job.study.id)
+    runs = [PrivateRun.of(job.root, each.study.id) for each in job.protocols]
     for needed in (path, *(kept.folder for kept in runs)):
         if not needed.exists():
             raise InputError(
@@ -34,20 +38,18 @@ def run_audit(job: Job) -> Release:
         release = load_release(path)
     except InputError as error:
         raise AuditError(*error.problems) from None
+    job = replace(job, study=as_recorded(job.study, release))
 
     with ExitStack() as stack:
         measured, differing = [], []
         for protocol, kept in zip(job.protocols, runs, strict=True):
             kept.verify()
             run = stack.enter_context(kept.staged())
-            measured += measure(
-                _as_recorded(protocol, release), run, None if protocol.study.scores else kept.unseal()
+            measured += measure(protocol, run, None if protocol.study.scores else kept.unseal())
+            names = (
+                name for name in (PREDICTIONS, SCORES) if run.hashes().get(name) != kept.hashes().get(name)
             )
-            differing += [
-                kept.folder / name
-                for name in (PREDICTIONS, SCORES)
-                if run.hashes().get(name) != kept.hashes().get(name)
-            ]
+            differing += [kept.folder / name for name in names]
         again = withhold(publishable(assemble(job.study, measured)), job.study, measured)
         if again.provenance.inputs_sha256 != release.provenance.inputs_sha256:
             raise AuditError(f"{path}: the data are not those that this release was made from.")
@@ -57,74 +59,55 @@ def run_audit(job: Job) -> Release:
             raise AuditError(
                 f"{path}: its figures do not follow from the sealed predictions: {some(changes, 3)}."
             )
-        results = release.results
-        replays = {
-            each.description.id: _replayed(results[each.description.id], each)
-            for each in measured
-            if each.description.id in results
+        if unsaid := list(_unsaid(release, again)):
+            raise AuditError(f"{path}: it does not say that {some(unsaid, 3)}.")
+
+        by_id = {each.description.id: each for each in measured}
+        replays = {key: _replayed(job, result, by_id[key]) for key, result in release.results.items()}
+        audits = {
+            key: each.tally.record(
+                list(record.checked(each.result, each.measured, bool(release.overview))),
+                list(record.not_checked(each.result, each.measured)),
+            )
+            for key, each in replays.items()
         }
         if release.overview:
             replay_overview(release.overview, replays, tally := Tally(release.release_id))
             tally.record([], [])
-        results = {
-            key: results[key].model_copy(update={"audit": _audit(job, replays[key], bool(release.overview))})
-            for key in results
-        }
-    if (audited := release.model_copy(update={"results": results})) != release:
-        write_release(audited, path)
-    return audited
+    if any(result.audit != audits[key] for key, result in release.results.items()):
+        _write_audits(path, audits)
+    return load_release(path)
 
 
-def _as_recorded(job: Job, release: Release) -> Job:
-    """A release is audited by the kind of interval that it records, whatever the default has become."""
-    methods = {result.uncertainty.method for result in release.results.values()} - {"none"}
-    interval = next((each for each in ("corrected", "percentile") if each in methods), "t")
-    scoring = job.study.scoring.model_copy(update={"interval": interval})
-    return replace(job, study=job.study.model_copy(update={"scoring": scoring}))
+def _unsaid(release: Release, again: Release) -> Iterator[str]:
+    """Name each fact that limits what the figures show, and that the release denies."""
+    for key, stored in release.results.items():
+        design, uses = stored.design, {arm.key: arm.test_data_used for arm in again.results[key].arms}
+        is_denied = "leakage_allowed" in design.model_fields_set and not design.leakage_allowed
+        if is_denied and again.results[key].design.leakage_allowed:
+            yield f"the split of {key} divides events or one-label recordings"
+        for arm in stored.arms:
+            if "test_data_used" in arm.model_fields_set and not arm.test_data_used and uses[arm.key]:
+                yield f"{key}/{arm.key} used unlabelled test data"
 
 
-def _replayed(result: Result, measured: Measured) -> Replay:
+def _replayed(job: Job, result: Result, measured: Measured) -> Replay:
     rescored = rescore(result, measured)
     replay = Replay(result, rescored, measured, compare_means(result, measured, rescored))
     replay.estimates()
     replay.contrasts()
     replay.trial_figures()
+    if measured.fitted:
+        arms, design = measured.fitted
+        linear, progress = [arm for arm in arms if is_refitted(arm[0])], job.executor.progress
+        for decoder, features in progress(linear, len(linear), "Refitting") if progress else linear:
+            refit(design, decoder, features.load(), measured.predictions, replay.tally)
     return replay
 
 
-def _audit(job: Job, replay: Replay, has_overview: bool) -> Audit:
-    result, measured, tally = replay.result, replay.measured, replay.tally
-    checked, not_checked = what_means_cover(measured)
-    checked.insert(0, "The input files match the release’s hash.")
-    checked.append("Every interval, deviation, paired contrast and p-value was replayed.")
-    checked += ["The study’s pooled differences and mean ranks were replayed."] * has_overview
-    if any(each.sets.shuffles for each in measured.predictions):
-        checked.append("Every shuffle’s predictions were scored again.")
-        not_checked.append("The models for shuffled labels were not refitted.")
-    if any(each.permuted for each in measured.predictions):
-        checked.append(
-            "The first permutations’ predictions were scored again, and each p-value was counted again."
-        )
-        not_checked.append(
-            "The other permutations’ predictions were not kept, so their sealed means were used."
-        )
-    if any(each.chosen for each in measured.predictions):
-        not_checked.append("The choice of tuned settings was not repeated.")
-    if measured.fitted:
-        arms, design = measured.fitted
-        linear = [arm for arm in arms if is_refitted(arm[0])]
-        for decoder, features in (job.executor.progress or (lambda arms, *_: arms))(
-            linear, len(linear), "Refitting"
-        ):
-            refit(design, decoder, features.load(), measured.predictions, tally)
-        labels = {arm.id: f"“{arm.label}”" for arm in result.arms}
-        if refitted := [labels.pop(decoder.id) for decoder, _ in linear]:
-            checked.append(
-                f"Refitted to the true labels with plain scikit-learn, in every fold: {', '.join(refitted)}."
-            )
-        if labels:
-            not_checked.append(f"Not refitted: {', '.join(labels.values())}.")
-        not_checked.append("Trials, features and folds came from the same code as in the evaluation.")
-    elif measured.truth:
-        not_checked.append("How the predictions were made: their models and training data were not seen.")
-    return tally.record(checked, not_checked)
+def _write_audits(path: Path, audits: dict[str, Audit]) -> None:
+    """Change nothing else. A later version's fields, written as null, would deny what was never computed."""
+    document = json.loads(read_text(path))
+    for key, audit in audits.items():
+        document["results"][key]["audit"] = audit.model_dump(mode="json")
+    write_atomically(path, (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode())

@@ -146,7 +146,7 @@ def changed_figures(stored: P, new: P) -> list[str]:
             changes.append(f"{_worded(number)} is {'gone' if names in before else 'new'}")
         elif before[names].value != number.value:
             changes.append(f"{_worded(number)} was {before[names].value:g} and is now {number.value:g}")
-    return changes
+    return list(dict.fromkeys(changes))
 
 
 def _worded(number: Number) -> str:

@@ -10,7 +10,17 @@ from bcipress.cli import main
 from bcipress.evaluation.models import built_in
 from bcipress.evaluation.scoring import intervals, metrics
 from bcipress.files import sha256_of
-from small_studies import BANDS, MAJORITY, RIDGE, save_people, save_trials, study_of_trials, write_study
+from small_studies import (
+    BANDS,
+    DATASET,
+    MAJORITY,
+    REPOSITORY,
+    RIDGE,
+    save_people,
+    save_trials,
+    study_of_trials,
+    write_study,
+)
 
 STUDY = study_of_trials(
     arms=[RIDGE, {"id": "logistic", "features": BANDS, "model": {"kind": "logistic"}}, MAJORITY],
@@ -120,3 +130,65 @@ def test_without_the_private_run_it_says_to_evaluate(root, capsys):
     shutil.rmtree(root / ".bcipress")
     assert audit(root) == 2
     assert "Run `evaluate` first" in capsys.readouterr().err
+
+
+def test_a_stored_release_gains_its_audit_and_nothing_else_so_it_passes_again(tmp_path):
+    shutil.copytree(REPOSITORY / "tests/stored/0.1.0", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(tmp_path / "run", tmp_path / ".bcipress/runs/stored")
+    path = tmp_path / "data/releases/stored.json"
+    before = json.loads(path.read_bytes())
+    before["results"]["stored"]["audit"] = None
+    path.write_text(json.dumps(before))
+    for _ in range(2):
+        bcipress.audit(tmp_path / "data/studies/stored.toml", root=tmp_path)
+    after = json.loads(path.read_bytes())
+    assert after["results"]["stored"]["audit"]["checked"]
+    after["results"]["stored"]["audit"] = None
+    assert after == before
+
+
+def test_logits_that_were_sealed_as_the_file_gave_them_pass_with_a_note(tmp_path, monkeypatch):
+    from bcipress.evaluation.imported import predictions
+
+    logits = np.random.default_rng(0).normal(size=(40, 2)).round(3)
+    rows = [f"{at // 8},{at},{at % 2},{int(b > a)},{a},{b}" for at, (a, b) in enumerate(logits)]
+    (tmp_path / "p.csv").write_text("\n".join(["person,trial,truth,predicted,score_0,score_1", *rows]))
+    study = {key: STUDY[key] for key in ("id", "title", "question")} | {
+        "dataset": DATASET,
+        "predictions": {"files": "p.csv", "design": "cross-person"},
+        "scoring": {"metrics": "auroc"},
+    }
+    with monkeypatch.context() as earlier:
+        earlier.setattr(predictions, "ranking_scores", lambda scores: scores)
+        bcipress.evaluate(study, tmp_path, root=tmp_path)
+    record = bcipress.audit(study, tmp_path, root=tmp_path).results["small"].audit
+    assert "ranked by each class’s raw score" in record.not_checked[-1]
+
+    bcipress.evaluate(study, tmp_path, root=tmp_path, replace=True)
+    record = bcipress.audit(study, tmp_path, root=tmp_path).results["small"].audit
+    assert "raw score" not in " ".join(record.not_checked)
+
+
+def test_a_study_that_has_since_been_tuned_fails_with_the_reason(root, capsys):
+    write_study(
+        root / "study.toml", STUDY | {"arms": [RIDGE | {"tune": {"alpha": [1, 2]}}, *STUDY["arms"][1:]]}
+    )
+    assert_fails(root, capsys, "Audit with the study as it was")
+
+
+def test_a_release_that_hides_its_use_of_test_data_fails(tmp_path, capsys):
+    save_people(tmp_path)
+    study = study_of_trials(arms=[RIDGE | {"steps": [{"kind": "align", "using": "all"}]}])
+    path = bcipress.evaluate(write_study(tmp_path / "study.toml", study), root=tmp_path).path
+    release = json.loads(path.read_bytes())
+    release["results"]["small"]["arms"][0]["test_data_used"] = None
+    path.write_text(json.dumps(release))
+    assert_fails(tmp_path, capsys, "does not say that small/bands used unlabelled test data")
+
+
+@pytest.mark.filterwarnings("error")
+def test_scores_that_differ_only_by_rounding_give_no_warning(tmp_path):
+    save_people(tmp_path, trials=21)
+    study = study_of_trials(arms=[MAJORITY], scoring={"metrics": ["macro_f1", "average_precision"]})
+    bcipress.evaluate(study, tmp_path, root=tmp_path)
+    assert bcipress.audit(study, tmp_path, root=tmp_path).results["small"].arms[0].macro_f1.sd == 0

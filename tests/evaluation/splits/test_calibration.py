@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from scipy.linalg import fractional_matrix_power
@@ -164,6 +166,7 @@ def test_a_person_with_too_few_trials_for_the_largest_budget_is_left_out(tmp_pat
     [
         ({"split": {"calibration": 6}}, "no trial is left to score"),
         ({"split": {"calibration": 2, "hold_out": "block"}}, "not blocks"),
+        ({"split": {"calibration": 2, "gap": 5}}, "gap needs every trial's onset"),
         ({"arms": [RIDGE | {"train_on": "calibration"}]}, "Add calibration"),
         ({"arms": [RIDGE | {"steps": [{"kind": "align", "using": "calibration"}]}]}, "Add calibration"),
         ({"arms": [RIDGE | {"steps": [{"kind": "align"}]}]}, "'using' is missing"),
@@ -174,3 +177,83 @@ def test_what_cannot_be_calibrated_is_refused(tmp_path, changes, message):
     save_cohort(tmp_path)
     with pytest.raises(bcipress.InputError, match=message):
         result_of(study_of_trials(**changes), tmp_path)
+
+
+def test_alignment_by_calibration_uses_no_window_after_the_first_scored_one(tmp_path):
+    signals = save_cohort(tmp_path, people=3, sessions=2)
+    study = study_of_trials(
+        split={"calibration": [0, 2]},
+        conditions=[{"id": "first", "test": {"session": 1}}],
+        arms=[AMPLITUDE | {"steps": [{"kind": "align", "using": "calibration"}]}],
+    )
+    result_of(study, tmp_path)
+    means = [np.mean([window @ window.T / HZ for window in own[:6]], axis=0) for own in signals]
+    aligned = np.array(
+        [fractional_matrix_power(mean, -0.5) @ own for mean, own in zip(means, signals, strict=True)]
+    )
+    expected = plain(aligned[1:], [np.tile(LABELS, 2)] * 2, aligned[0, 6:12])
+    assert scores(tmp_path, person="0", condition="first-calibration-0") == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_calibrated_design_is_not_described_as_holding_people_out_whole(tmp_path):
+    save_cohort(tmp_path)
+    contrasts = [{"arm": "bands@calibration-2", "minus": "bands@calibration-0"}]
+    result = result_of(study_of_trials(split={"calibration": [0, 2]}, contrasts=contrasts), tmp_path)
+    assert result.design.kind.apart == ["trial"]
+    assert result.design.held_out == "later trials of people who gave only calibration trials to training"
+    assert [each.held_out for each in result.conditions] == [
+        "later trials of people not used in training",
+        None,
+    ]
+    (contrast,) = result.paired_contrasts["balanced_accuracy"]
+    assert contrast.label == "bands: 2 calibration trials per class minus 0 calibration trials"
+
+
+def test_calibration_of_continuous_targets_names_no_class(tmp_path):
+    save_cohort(tmp_path)
+    result = result_of(study_of_trials(trials={"targets": "label"}, split={"calibration": 3}), tmp_path)
+    assert result.conditions[0].label == "3 calibration trials"
+    assert "class" not in result.design.description
+
+
+def test_inner_blocks_hold_every_class_so_that_auroc_can_choose(tmp_path):
+    """Only the grid's second value can use the planted difference."""
+    tables = save_events(tmp_path, "aaaabbbb")
+    for path in tmp_path.glob("*.npz"):
+        signals = np.load(path)["signals"]
+        signals[0, signals.shape[1] // 2 :] += 500
+        save_trials(tmp_path, path.stem[1:], signals)
+    model = {"kind": "sklearn", "estimator": "sklearn.tree.DecisionTreeClassifier"}
+    arm = AMPLITUDE | {"model": model, "tune": {"min_samples_split": [1000, 2]}}
+    study = study_of_trials(**tables, split={"hold_out": "block", "folds": 2}, arms=[arm])
+    tuning = result_of(study | {"scoring": {"metrics": "auroc"}}, tmp_path).arms[0].tuning
+    assert [each.folds for each in tuning] == [0, 4]
+
+
+def test_tuning_stops_where_no_inner_fold_could_be_trained(tmp_path):
+    arm = RIDGE | {"tune": {"alpha": [1, 10]}}
+    study = study_of_trials(**save_events(tmp_path, "abab"), split={"hold_out": "block"}, arms=[arm])
+    with pytest.raises(bcipress.InputError, match="too few to hold some out again"):
+        result_of(study, tmp_path)
+
+
+def test_a_release_from_before_events_were_kept_whole_is_audited_as_it_was_split(tmp_path):
+    study = study_of_trials(**save_events(tmp_path, "abab"), split={"hold_out": "block"})
+    path = bcipress.evaluate(
+        study | {"split": {"hold_out": "block", "allow_leakage": True}}, tmp_path, root=tmp_path
+    ).path
+    with pytest.raises(bcipress.AuditError, match="folds or tuning are not those of the sealed predictions"):
+        bcipress.audit(study, tmp_path, root=tmp_path)
+
+    stored = json.loads(path.read_bytes())
+    stored["results"]["small"]["design"]["leakage_allowed"] = False
+    path.write_text(json.dumps(stored))
+    with pytest.raises(bcipress.AuditError, match="does not say that the split of small divides events"):
+        bcipress.audit(
+            study | {"split": {"hold_out": "block", "allow_leakage": True}}, tmp_path, root=tmp_path
+        )
+
+    del stored["results"]["small"]["design"]["leakage_allowed"]
+    path.write_text(json.dumps(stored))
+    record = bcipress.audit(study, tmp_path, root=tmp_path).results["small"].audit
+    assert record.not_checked[-1].startswith("Whether the scores show decoding.")

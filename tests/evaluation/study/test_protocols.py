@@ -59,6 +59,9 @@ def test_only_independent_intervals_on_one_scale_are_pooled_and_the_audit_replay
         "small-d": "it has no interval",
         "small-e": "an earlier result comes from the same dataset",
     }
+    assert (
+        unpooled.reason == "it needs three datasets, and only two can be used (small-d: it has no interval)"
+    )
     assert [(each.arm, each.mean_rank) for each in release.overview.ranks] == [("bands", 1), ("majority", 2)]
     assert "small-f" not in release.model_dump_json(exclude={"provenance"})
     assert {path.name for path in (root / ".bcipress/runs").iterdir()} == {
@@ -128,3 +131,18 @@ def test_only_tries_one_protocol_and_touches_nothing_published(benchmark):
 def test_a_mistake_is_reported_at_its_protocol(tmp_path, protocols, message):
     with pytest.raises(bcipress.InputError, match=message):
         bcipress.evaluate(study_of(*protocols), root=tmp_path)
+
+
+def test_the_first_declared_contrast_leads_the_overview_though_the_first_protocol_lacks_it(tmp_path):
+    study = study_of(protocol("a", 2, arms=["bands", "alpha"]), protocol("b", 2))
+    overview = bcipress.evaluate(study, root=tmp_path).release.overview
+    assert overview.contrasts == ["bands_minus_majority", "bands_minus_alpha"]
+
+
+def test_a_protocol_with_other_metrics_ignores_the_studys_seconds_per_trial(tmp_path):
+    scoring = {"metrics": [BA, "itr"], "seconds_per_trial": 3}
+    study = study_of(protocol("a", 2), protocol("b", 2, metrics="auroc"), scoring=scoring)
+    results = bcipress.evaluate(study, root=tmp_path).release.results
+    assert [each.metrics for each in results.values()] == [[BA, "itr"], ["auroc"]]
+    with pytest.raises(bcipress.InputError, match="this is for the metric itr"):
+        bcipress.evaluate(study | {"scoring": {"seconds_per_trial": 3}}, root=tmp_path)

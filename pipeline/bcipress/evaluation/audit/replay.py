@@ -1,6 +1,7 @@
 """Intervals, tests, contrasts and shuffles again, with SciPy's statistics and plain loops."""
 
 import math
+import statistics
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,7 +34,8 @@ class Replay:
                 interval = self._interval(by_seed.mean(0), metric, self._factor([arm.key]), False)
                 self.tally.compare(f"the interval of {name}", estimate.interval_95, interval)
                 if estimate.sd is not None:
-                    self.tally.compare(f"the deviation of {name}", estimate.sd, stats.tstd(by_seed.mean(0)))
+                    deviation = statistics.stdev(by_seed.mean(0).tolist())
+                    self.tally.compare(f"the deviation of {name}", estimate.sd, deviation)
                 if estimate.per_seed_means:
                     means = [self.rescored.rescorer.mean(values, metric) for values in by_seed]
                     self.tally.compare(
@@ -95,11 +97,8 @@ class Replay:
 
     def _contrast(self, contrast: Contrast, metric: str) -> None:
         changes = self._changes(contrast, metric)
-        name, factor, compare = (
-            f"{contrast.id}:{metric}",
-            self._factor(contrast.arm + contrast.minus),
-            self.tally.compare,
-        )
+        name, compare = f"{contrast.id}:{metric}", self.tally.compare
+        factor = self._factor(contrast.arm + contrast.minus)
         compare(f"the mean of {name}", contrast.mean_change, self.rescored.rescorer.mean(changes, metric))
         compare(
             f"the interval of {name}", contrast.interval_95, self._interval(changes, metric, factor, True)
@@ -117,10 +116,8 @@ class Replay:
         truth, rescorer = self.measured.truth, self.rescored.rescorer
         assert truth
         if permutation is not None and self.measured.fitted:
-            truth = replace(
-                truth,
-                labels=self.measured.fitted[1].permuter.labels_of(range(permutation, permutation + 1))[0],
-            )
+            (labels,) = self.measured.fitted[1].permuter.labels_of(range(permutation, permutation + 1))
+            truth = replace(truth, labels=labels)
             rescorer = replace(rescorer, groups=None if rescorer.groups is None else truth.group)
         return rescorer.mean(rescorer.scores(trial_rows(truth, sealed, label_set, None), metric), metric)
 

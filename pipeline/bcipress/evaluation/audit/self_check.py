@@ -24,25 +24,26 @@ class Tally:
 
     result: str
     largest: float = 0
-    failures: list[str] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+    """The first of each figure."""
 
     def compare(
         self, what: str, ours: ArrayLike | None, theirs: ArrayLike | None, tolerance: float = ROUNDING
     ) -> None:
         if ours is None or theirs is None or np.shape(ours) != np.shape(theirs):
             if ours is not None or theirs is not None:
-                self.failures.append(f"{what} is {ours!r}, but recomputes as {theirs!r}")
+                self.failures.setdefault(what, f"{what} is {ours!r}, but recomputes as {theirs!r}")
             return
         difference = float(np.abs(np.subtract(ours, theirs, dtype=float)).max(initial=0))
         # Written so that a NaN fails.
         if difference <= tolerance + 1e-12 * np.abs(np.asarray(ours, dtype=float)).max(initial=0):
             self.largest = max(self.largest, difference)
         else:
-            self.failures.append(f"{what} differs from its recomputed value by {difference:.3g}")
+            self.failures.setdefault(what, f"{what} differs from its recomputed value by {difference:.3g}")
 
     def record(self, checked: list[str], not_checked: list[str]) -> Audit:
         if self.failures:
-            raise AuditError(f"{self.result}: {some(self.failures)}.")
+            raise AuditError(f"{self.result}: {some(self.failures.values())}.")
         largest = float(f"{self.largest:.2g}")
         return Audit(
             by="second_implementation", checked=checked, not_checked=not_checked, largest_difference=largest

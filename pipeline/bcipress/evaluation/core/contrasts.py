@@ -36,6 +36,7 @@ class Comparison:
     arm: list[Key]
     minus: list[Key]
     margin: float | None = None
+    declared: ContrastSettings | None = None
 
 
 def resolve_contrasts(
@@ -68,7 +69,7 @@ def resolve_contrasts(
                 problems.append(
                     f"{at('contrasts', index)}: the id {name!r} is taken. Give this contrast its own."
                 )
-            comparisons[name] = Comparison(name, label, arm, minus, contrast.margin)
+            comparisons[name] = Comparison(name, label, arm, minus, contrast.margin, contrast)
     raise_any(problems)
     return list(comparisons.values())
 

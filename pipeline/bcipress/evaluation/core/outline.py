@@ -30,15 +30,15 @@ class NamedArm(Settings):
 
 def named_methods(names: Sequence[str]) -> dict[str, Method]:
     """Give methods that a study names their ids. One name gives one id, in any study."""
-    ids = ("-".join(re.findall("[a-z0-9]+", name.lower()))[:100] for name in names)
-    return {
-        (
-            key
-            if key and name.isascii()
-            else f"{key or 'method'}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
-        ): Method(name=name)
-        for key, name in zip(ids, names, strict=True)
-    }
+    return {_method_id(name): Method(name=name) for name in names}
+
+
+def _method_id(name: str) -> str:
+    # EEGNet++ is not EEGNet, but CSP+LDA is CSP + LDA.
+    words = re.findall("[a-z0-9]+", re.sub(r"(?<=[\w+])\+(?!\w)", " plus ", name.lower()))
+    if (key := "-".join(words)[:100]) and name.isascii():
+        return key
+    return f"{key or 'method'}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
 
 class NamedCondition(Settings):

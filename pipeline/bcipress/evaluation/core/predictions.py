@@ -38,8 +38,7 @@ class Predictions:
     rows: Ints
     """The predicted trials' places in the truth, each once."""
     folds: Ints
-    """The fold that predicted each, or all 0 where that is not known. (seeds, rows) where seeds differ in it.
-    """
+    """The fold that predicted each, or 0 where that is not known. (seeds, rows) if seeds differ in it."""
     predicted: Labels
     """(label sets, rows) or (label sets, rows, targets)."""
     scores: Floats | None = None
@@ -57,8 +56,7 @@ class Predictions:
     null_means: dict[str, list[float]] = field(default_factory=dict)
     """By metric: the cohort's mean under each permutation."""
     permuted: Self | None = None
-    """The first few permutations' predictions, for the audit. Their first axis is permutations, then seeds.
-    """
+    """The first few permutations' predictions, for the audit. Their first axis is permutations × seeds."""
 
     def of_sets(self, sets: slice) -> Self:
         outputs = {name: each[sets] for name in OUTPUTS if (each := getattr(self, name)) is not None}

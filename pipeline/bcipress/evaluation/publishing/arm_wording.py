@@ -11,9 +11,10 @@ from bcipress.evaluation.core.predictions import Predictions
 from bcipress.evaluation.models.tuning import combinations
 from bcipress.evaluation.signals.steps import ArmStep
 from bcipress.evaluation.splits.cross_validation import CrossValidation
+from bcipress.evaluation.splits.settings import Split
 from bcipress.evaluation.study.arms import ArmPlan
 from bcipress.evaluation.study.experiment import Experiment
-from bcipress.prose import series
+from bcipress.prose import counted, series
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Method, Note, Tuned
 
@@ -60,7 +61,7 @@ def _sentences(experiment: Experiment, arm: ArmPlan) -> Iterator[str]:
     if settings.channels:
         yield f"Channels: {', '.join(channels)}."
     elif settings.without_channels:
-        yield f"{len(channels)} channels, without {series(settings.without_channels)}."
+        yield f"{counted(len(channels), 'channel')}, without {series(settings.without_channels)}."
     if settings.steps:
         yield f"Further steps: {describe_steps(settings.steps)}."
     if arm.model.takes_features:
@@ -77,11 +78,20 @@ def _sentences(experiment: Experiment, arm: ArmPlan) -> Iterator[str]:
         )
         metric = METRICS[experiment.study.scoring.metrics_for(experiment.trials)[0]].name
         yield (
-            f"Each fit chose {series(grid)} by the mean {metric} in up to five inner folds. These divide "
-            "the training "
-            "data by the study’s own rule, or into consecutive blocks where only one session or the "
-            "like is left."
+            f"Each fit chose {series(grid)} by the mean {metric} in inner folds of its training data. "
+            + " ".join(dict.fromkeys(_inner_folds(experiment, each.split) for each in arm.conditions))
         )
+
+
+def _inner_folds(experiment: Experiment, split: Split) -> str:
+    if split.makes_blocks(experiment.trials.columns.columns):
+        return "These were up to five blocks of consecutive trials."
+    held = [experiment.study.unit if column == "person" else column for column in split.hold_out]
+    folds = "up to five folds" + " of each" * (len(held) > 1)
+    return (
+        f"These were grouped by {series(held)}, in {folds}. Where only one {series(held, 'or')} was left "
+        "for training, they were blocks of consecutive trials."
+    )
 
 
 def _any_of(descriptions: list[str]) -> str:
@@ -98,10 +108,8 @@ def _test_data_used(experiment: Experiment, arm: ArmPlan, sealed: Predictions) -
     unit, align = experiment.study.unit, arm.stages[1]
     uses = []
     if align and align.using == "all":
-        uses.append(
-            "its alignment was computed from all of each "
-            f"{unit if align.by == 'person' else 'session'}’s windows"
-        )
+        owner = unit if align.by == "person" else "session"
+        uses.append(f"its alignment was computed from all of each {owner}’s windows")
     if sealed.uses_test_batch:
         uses.append(f"each of its predictions depends on the {unit}’s other test trials")
     return f"This decoder used unlabelled test data: {series(uses)}." if uses else None
@@ -112,7 +120,7 @@ def describe_shuffles(
 ) -> str | None:
     study, asked = experiment.study, [arm for arm in experiment.arms if arm.shuffles_asked]
     unmoved = {each.key.arm for each in sealed if each.ignores_labels} | {
-        arm.id for arm in asked if not arm.model.learns
+        arm.id for arm in asked if not arm.learns
     }
     said = []
     if any(arm.shuffles for arm in asked):
@@ -133,11 +141,9 @@ def describe_permutations(experiment: Experiment, design: CrossValidation) -> It
         how = design.shuffler.describe(np.arange(len(labels)), labels, study.unit, study.people)
         text = (
             f"In each permutation, the labels of training and test trials alike were permuted{how}. They "
-            "stayed within "
-            "a session, a condition and a fold wherever that left labels to move. Every fold was "
-            "refitted, with any "
-            "tuning, and scored against the permuted labels. The one-sided p-value is (1 + the permutations "
-            "that scored at "
-            "least as well) / (1 + all permutations). It is not adjusted for the number of decoders."
+            "stayed within a session, a condition and a fold wherever that left labels to move. Every fold "
+            "was refitted, with any tuning, and scored against the permuted labels. The one-sided p-value is "
+            "(1 + the permutations that scored at least as well) / (1 + all permutations). It is not "
+            "adjusted for the number of decoders."
         )
         yield Note(topic="Permutation tests", text=text)

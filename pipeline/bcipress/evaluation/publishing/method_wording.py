@@ -25,7 +25,7 @@ from bcipress.evaluation.signals.losses import heavy_losses, lost_by_class, read
 from bcipress.evaluation.signals.steps import seconds
 from bcipress.evaluation.splits.cross_validation import CrossValidation
 from bcipress.evaluation.study.experiment import Experiment
-from bcipress.prose import sentence, series
+from bcipress.prose import counted, sentence, series
 from bcipress.release.key import Key
 from bcipress.release.model import CountTable, Note
 
@@ -67,7 +67,7 @@ def describe(experiment: Experiment, design: CrossValidation, sealed: list[Predi
         count_tables=_availability(experiment, design) if experiment.cutting.mask else [],
         people_folds={
             Key(arm.id, each.id): design.foldings[each.id].people_folds
-            * (arm.model.learns and not arm.settings.train_on)
+            * (arm.learns and not arm.settings.train_on)
             for arm in experiment.arms
             for each in arm.conditions
         },
@@ -113,7 +113,7 @@ def _counts(experiment: Experiment) -> dict[str, int]:
 
 def _method(experiment: Experiment) -> Iterator[Note]:
     trials, source, cut = experiment.cutting, experiment.study.signal_source, experiment.recordings[0].cut
-    signals = f"{len(cut.channels)} channels: {', '.join(cut.channels)}."
+    signals = f"{counted(len(cut.channels), 'channel')}: {', '.join(cut.channels)}."
     if source and source.steps:
         signals += f" Over each whole recording: {describe_steps(source.steps)}."
     yield Note(topic="Signals", text=" ".join([signals, *reading_notes(experiment.recordings)]))

@@ -1,12 +1,13 @@
 """What a study's several results say together. Differences are pooled and arms ranked; scores never are."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from bcipress.evaluation.core.contrasts import Comparison, resolve_contrasts
+from bcipress.evaluation.core.contrasts import Comparison, ContrastSettings, resolve_contrasts
 from bcipress.evaluation.core.description import Description
 from bcipress.evaluation.core.outline import Outline
 from bcipress.evaluation.scoring.intervals import student, student_p
@@ -20,17 +21,14 @@ from bcipress.release.model import MeanRank, Note, Overview, PooledContrast, Res
 FEWEST_DATASETS = 3
 POOLING = (
     "A difference is pooled over three or more results that share its metric and chance level, have an "
-    "interval, and "
-    "come from different datasets. Each has the weight 1 / (variance + τ²), with Paule and Mandel’s τ². The "
-    "95% interval "
-    "uses Student’s quantile with one degree of freedom fewer than there are results."
+    "interval, and come from different datasets. Each has the weight 1 / (variance + τ²), with Paule and "
+    "Mandel’s τ². The 95% interval uses Student’s quantile with one degree of freedom fewer than there are "
+    "results."
 )
 RANKING = (
-    "Arms that ran everywhere were ranked within each result by its primary metric, and ties share a "
-    "rank. Ranks "
-    "were averaged within each dataset, and then over datasets. The 95% interval is Clopper and "
-    "Pearson’s for the "
-    "share of the way from the first rank to the last."
+    "Arms that ran everywhere were ranked within each result by its primary metric, and ties share a rank. "
+    "Ranks were averaged within each dataset, and then over datasets. The 95% interval is Clopper and "
+    "Pearson’s for the share of the way from the first rank to the last."
 )
 
 
@@ -49,79 +47,88 @@ class Summarised:
 Results = list[tuple[Result, Summarised]]
 
 
-def overview_of(results: Results) -> Overview | None:
+def overview_of(results: Results, declared: Sequence[ContrastSettings] = ()) -> Overview | None:
     # A result of one person is never published, so nothing may be derived from it.
     if len(results := [pair for pair in results if pair[0].cohort.people > 1]) < 2:
         return None
-    labels = {each.id: each.label for _, own in results for each in own.comparisons}
+    # The first declared contrast stands alone, and the first result may lack it.
+    comparisons = sorted(
+        (each for _, own in results for each in own.comparisons),
+        key=lambda each: declared.index(each.declared) if each.declared in declared else len(declared),
+    )
+    labels = {each.id: each.label for each in comparisons}
     by_metric: dict[str, list[PooledContrast]] = defaultdict(list)
     not_pooled = []
+    metrics = dict.fromkeys(metric for result, _ in results for metric in result.metrics)
     for name, label in labels.items():
-        holders = {
-            metric: [
-                pair
-                for pair in results
-                if any(each.id == name for each in pair[0].paired_contrasts.get(metric, []))
-            ]
-            for result, _ in results
-            for metric in result.metrics
-        }
-        found = {
-            metric: each for metric in holders if (each := _pooled(name, label, metric, holders[metric]))
-        }
-        for metric, contrast in found.items():
-            by_metric[metric].append(contrast)
-        if not found:
-            reason = "fewer than three datasets give it an interval in one metric with one chance level"
-            not_pooled.append(Unpooled(id=name, label=label, reason=reason))
-    places = _mean_ranks([pair for pair in results if not pair[0].design.leakage_allowed])
-    notes = [Note(topic="Pooling", text=POOLING)] * bool(labels) + [Note(topic="Ranks", text=RANKING)] * bool(
-        places
-    )
+        pools = {metric: _Pool.of(name, metric, results) for metric in metrics}
+        if not (enough := [metric for metric in pools if len(pools[metric].chosen) >= FEWEST_DATASETS]):
+            largest = max(pools.values(), key=lambda pool: (len(pool.chosen), len(pool.left_out)))
+            not_pooled.append(Unpooled(id=name, label=label, reason=largest.why_too_few()))
+        for metric in enough:
+            by_metric[metric].append(_pooled(name, label, metric, pools[metric]))
+    sound = [pair for pair in results if not pair[0].design.leakage_allowed]
+    notes = [Note(topic="Pooling", text=POOLING)] if labels else []
+    if places := _mean_ranks(sound):
+        left_out = " Results whose split allows leakage were left out." if len(sound) < len(results) else ""
+        notes.append(Note(topic="Ranks", text=RANKING + left_out))
     adjusted = {metric: with_holm(contrasts) for metric, contrasts in by_metric.items()}
     return Overview(
         pooled_contrasts=adjusted, not_pooled=not_pooled, contrasts=[*labels], ranks=places, method=notes
     )
 
 
-def _pooled(name: str, label: str, metric: str, holders: Results) -> PooledContrast | None:
-    alike: dict[object, dict[str, tuple[Result, Summarised]]] = defaultdict(dict)
-    left_out = {}
-    for result, own in holders:
-        contrast = next(each for each in result.paired_contrasts[metric] if each.id == name)
-        scale = _scale(result, own, metric)
-        if result.design.leakage_allowed:
-            left_out[result.id] = "its split allows leakage"
-        elif contrast.p_value is None:
-            left_out[result.id] = (
-                "its interval has no width" if contrast.interval_95 else "it has no interval"
-            )
-        elif alike[scale].setdefault(result.dataset, (result, own))[0] is not result:
-            left_out[result.id] = "an earlier result comes from the same dataset"
-    chosen = [*max(alike.values(), key=len, default={}).values()]
-    if len(chosen) < FEWEST_DATASETS:
-        return None
-    ids, means, errors = [result.id for result, _ in chosen], [], []
-    for _, own in chosen:
-        changes, factor = own.summary.changes(
-            next(each for each in own.comparisons if each.id == name), metric
-        )
+@dataclass(frozen=True)
+class _Pool:
+    """The largest set of results whose differences can be pooled, and why each other one is not in it."""
+
+    chosen: Results
+    left_out: dict[str, str]
+
+    @classmethod
+    def of(cls, name: str, metric: str, results: Results) -> Self:
+        alike: dict[object, dict[str, tuple[Result, Summarised]]] = defaultdict(dict)
+        reasons = {}
+        for result, own in results:
+            for contrast in (each for each in result.paired_contrasts.get(metric, []) if each.id == name):
+                if result.design.leakage_allowed:
+                    why = "its split allows leakage"
+                elif contrast.p_value is None:
+                    why = "its interval has no width" if contrast.interval_95 else "it has no interval"
+                elif result.dataset in (by_dataset := alike[_scale(result, own, metric)]):
+                    why = "an earlier result comes from the same dataset"
+                else:
+                    by_dataset[result.dataset], why = (result, own), "it has another chance level or unit"
+                reasons[result.id] = why
+        chosen = [*max(alike.values(), key=len, default={}).values()]
+        ids = {result.id for result, _ in chosen}
+        return cls(chosen, {key: why for key, why in reasons.items() if key not in ids})
+
+    def why_too_few(self) -> str:
+        usable = ("none", "only one", "only two")[len(self.chosen)]
+        others = "; ".join(f"{key}: {why}" for key, why in list(self.left_out.items())[:3])
+        more = f"; and {len(self.left_out) - 3} more" * (len(self.left_out) > 3)
+        return f"it needs three datasets, and {usable} can be used" + f" ({others}{more})" * bool(others)
+
+
+def _pooled(name: str, label: str, metric: str, pool: _Pool) -> PooledContrast:
+    means, errors = [], []
+    for _, own in pool.chosen:
+        comparison = next(each for each in own.comparisons if each.id == name)
+        changes, factor = own.summary.changes(comparison, metric)
         means.append(own.summary.scores.mean(changes, metric))
         errors.append(own.summary.scores.error(changes, metric, factor))
     mean, error, tau = pooled(np.array(means), np.array(errors) ** 2)
-    low, high = np.clip(student(mean, error, len(ids) - 1), *METRICS[metric].limits(of_change=True))
-    others = {
-        result.id: "it has another chance level or unit" for result, _ in holders if result.id not in ids
-    }
+    low, high = np.clip(student(mean, error, len(means) - 1), *METRICS[metric].limits(of_change=True))
     return PooledContrast(
         id=name,
         label=label,
         mean_change=rounded(mean, metric),
         interval_95=(rounded(low, metric), rounded(high, metric)),
-        results=ids,
+        results=[result.id for result, _ in pool.chosen],
         tau=rounded(tau, metric),
-        p_value=rounded_p(student_p(mean, error, len(ids) - 1)),
-        left_out=others | left_out,
+        p_value=rounded_p(student_p(mean, error, len(means) - 1)),
+        left_out=pool.left_out,
     )
 
 

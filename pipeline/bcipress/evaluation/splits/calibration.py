@@ -26,6 +26,10 @@ class Calibration:
     is_scored: Bools
 
 
+def in_time_order(trials: TrialSet) -> Ints:
+    return np.lexsort((np.nan_to_num(trials.start), trials.recording))
+
+
 def plan_calibration(trials: TrialSet, condition: PlannedCondition) -> Calibration:
     """Without budgets, every trial that the condition tests is scored."""
     split, tested = condition.split, selected(trials.columns, condition.test)
@@ -39,7 +43,7 @@ def plan_calibration(trials: TrialSet, condition: PlannedCondition) -> Calibrati
 
     owner = combined(trials.person, numbered_values(trials.columns[split.hold_out[0]]))
     label = trials.labels if trials.classes else np.zeros(len(tested), dtype=int)
-    order = np.lexsort((np.nan_to_num(trials.start), trials.recording))
+    order = in_time_order(trials)
     order, is_scored, units = order[tested[order]], np.zeros_like(tested), label_units(trials)
     has_later = False
     for rows in (order[own] for own in groups_of(owner[order])):

@@ -30,17 +30,16 @@ class CrossValidation:
         with located(self.where):
             return self.shuffler.label_sets(rows, self.trials.labels[rows], shuffles)
 
-    def tested(self, condition: str | None) -> Ints:
-        return np.sort(
-            np.concatenate([fold.tests[condition] for fold in self.folds if condition in fold.tests])
-        )
+    def tests(self, condition: str | None) -> list[Ints]:
+        """Return the rows that each of a condition's folds scores."""
+        return [fold.tests[condition] for fold in self.folds if condition in fold.tests]
 
     @cached_property
     def permuter(self) -> Permuter:
         sides: list[Ints] = [
             np.flatnonzero(selected(self.trials.columns, each.train)) for each in self.conditions
         ]
-        sides += [self.tested(each.id) for each in self.conditions]
+        sides += [np.concatenate(self.tests(each.id)) for each in self.conditions]
         folds = [rows for fold in self.folds for rows in (fold.calibration, *fold.tests.values())]
         with located(self.where):
             parts = [membership(len(self.trials.labels), row_sets) for row_sets in (sides, folds)]

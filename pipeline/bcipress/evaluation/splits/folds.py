@@ -12,9 +12,10 @@ from bcipress.evaluation.core.arrays import Ints, groups_of, is_constant_within
 from bcipress.evaluation.core.names import numbered_values
 from bcipress.evaluation.core.setting_types import selected
 from bcipress.evaluation.core.trial_set import TrialSet
+from bcipress.evaluation.splits.blocks import blocks_between_units, blocks_through_units, sequences
 from bcipress.evaluation.splits.calibration import plan_calibration
-from bcipress.evaluation.splits.inner import DEFAULT_FOLDS, InnerRule, Sides, apart, contiguous
-from bcipress.evaluation.splits.leakage import WHY_NOT, divided_units, label_units, near_in_time
+from bcipress.evaluation.splits.inner import DEFAULT_FOLDS, InnerRule, Sides, apart
+from bcipress.evaluation.splits.leakage import divided_units, label_units, near_in_time
 from bcipress.evaluation.splits.settings import PlannedCondition, Split
 
 
@@ -89,11 +90,16 @@ def _people_folds(trials: TrialSet, split: Split) -> int:
 
 def _inner_rule(trials: TrialSet, split: Split, units: Ints) -> InnerRule:
     names = [] if split.makes_blocks(trials.columns.columns) else split.hold_out
-    held_out = np.array([numbered_values(trials.columns[name]) for name in names], dtype=int).reshape(
-        -1, len(units)
+    held_out = np.array([numbered_values(trials.columns[name]) for name in names], dtype=int)
+    return InnerRule(
+        held_out=held_out.reshape(-1, len(units)).T,
+        unit=np.arange(len(units)) if split.allow_leakage else units,
+        sequence=sequences(trials, units),
+        recording=trials.recording,
+        start=trials.start,
+        stop=trials.stop,
+        gap=split.gap,
     )
-    units = np.arange(len(units)) if split.allow_leakage else units
-    return InnerRule(held_out.T, units, trials.recording, trials.start, trials.stop, split.gap)
 
 
 def _sides(trials: TrialSet, split: Split, units: Ints) -> Iterator[Sides]:
@@ -109,6 +115,15 @@ def _sides(trials: TrialSet, split: Split, units: Ints) -> Iterator[Sides]:
         for rows in groups_of(trials.person):
             parts = _parts(table[rows], split) if blocks is None else [blocks[rows]]
             yield from ((rows[train], rows[test]) for train, test in apart(parts))
+
+
+def _blocks(trials: TrialSet, split: Split, units: Ints) -> Ints:
+    most = split.folds or DEFAULT_FOLDS
+    return (
+        blocks_through_units(trials, most)
+        if split.allow_leakage
+        else blocks_between_units(trials, units, most)
+    )
 
 
 def _parts(table: pl.DataFrame, split: Split) -> list[Ints]:
@@ -127,30 +142,3 @@ def _stratified(group: Ints, folds: int) -> Ints:
     if (smallest := int(np.bincount(group).min())) < max(folds, 2):
         raise InputError(f"every fold needs a person of each class, and the smallest class has {smallest}.")
     return np.argsort(np.argsort(group, kind="stable")) % folds
-
-
-def _blocks(trials: TrialSet, split: Split, units: Ints) -> Ints:
-    block, most = np.empty(len(units), dtype=int), split.folds or DEFAULT_FOLDS
-    if split.allow_leakage:
-        # Where each recording holds one label, a block of a person's whole sequence would too.
-        by_recording = is_constant_within(
-            trials.labels, trials.recording
-        ) and trials.recording.max() + 1 < len(units)
-        for rows in groups_of(trials.recording if by_recording else trials.person):
-            block[rows] = contiguous(rows, most)
-        return block
-    for rows in groups_of(trials.person):
-        # Long units are few, so each class's are cut apart, or a block would often lack a class.
-        by_class = trials.classes and len(set(units[rows])) < len(rows)
-        sequences = [rows[own] for own in groups_of(trials.labels[rows])] if by_class else [rows]
-        fewest = min(sequences, key=lambda own: len(set(units[own])))
-        if (count := min(most, len(set(units[fewest])))) < 2:
-            which = f" of the class {trials.classes[trials.labels[fewest[0]]]!r}" if by_class else ""
-            raise InputError(
-                f"in {trials.file[int(fewest[0])]}, all of a person’s trials{which} are windows of "
-                "one event or "
-                f"recording, so blocks would put them on both sides of the split. {WHY_NOT}"
-            )
-        for own in sequences:
-            block[own] = contiguous(units[own], count)
-    return block

@@ -1,4 +1,4 @@
-"""The study's rule for holding out, applied again within a fold's training rows. It reads no label."""
+"""The study's rule for holding out, applied again within a fold's training rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bcipress.evaluation.core.arrays import Floats, Ints, PerTrial
+from bcipress.evaluation.splits.blocks import blocks_of
 from bcipress.evaluation.splits.leakage import near_in_time
 
 DEFAULT_FOLDS = 5
@@ -20,18 +21,13 @@ def apart(parts: list[Ints]) -> Iterator[Sides]:
         yield np.flatnonzero(~same.any(axis=1)), np.flatnonzero(same.all(axis=1))
 
 
-def contiguous(units: Ints, blocks: int) -> Ints:
-    """Number each row's block. Blocks are cut between units, which follow their first rows' order."""
-    _, first, unit = np.unique(units, return_index=True, return_inverse=True)
-    sizes = [len(part) for part in np.array_split(first, blocks)]
-    return np.asarray(np.repeat(np.arange(blocks), sizes)[np.argsort(np.argsort(first))][unit])
-
-
 @dataclass(frozen=True)
 class InnerRule(PerTrial):
     held_out: Ints
     """(rows, columns): each held-out column's values, numbered in natural order. Blocks have no column."""
     unit: Ints
+    sequence: Ints
+    """As `blocks.sequences` numbers them."""
     recording: Ints
     start: Floats
     stop: Floats
@@ -40,14 +36,14 @@ class InnerRule(PerTrial):
     @classmethod
     def of_people(cls, person: Ints) -> "InnerRule":
         unknown = np.full(len(person), np.nan)
-        return cls(person[:, None], person, person, unknown, unknown)
+        return cls(person[:, None], person, np.zeros_like(person), person, unknown, unknown)
 
     def groups(self) -> list[Ints]:
         """Number each column's values from 0. With only one left, as of two sessions, blocks stand in."""
         parts: list[Ints] = [np.unique(column, return_inverse=True)[1] for column in self.held_out.T]
-        return (
-            parts if parts and all(part.any() for part in parts) else [contiguous(self.unit, DEFAULT_FOLDS)]
-        )
+        if parts and all(part.any() for part in parts):
+            return parts
+        return [blocks_of(self.unit, self.sequence, DEFAULT_FOLDS)]
 
     def folds(self) -> list[Sides]:
         sides = apart([part % DEFAULT_FOLDS for part in self.groups()])

@@ -42,11 +42,9 @@ def across_the_split(trials: TrialSet, train: Ints, test: Ints) -> Iterator[str]
 
 
 def label_units(trials: TrialSet) -> Ints:
-    """Number the windows that share a label and its noise: a recording's if it has one label, or else an
-    event's.
-    """
-    first = np.unique(trials.recording, return_index=True, return_inverse=True)
-    differs = (trials.labels != trials.labels[first[1]][first[2]]).reshape(len(trials.labels), -1).any(1)
+    """Number the windows that share a label and its noise: a one-label recording's, or else an event's."""
+    _, first, recording = np.unique(trials.recording, return_index=True, return_inverse=True)
+    differs = (trials.labels != trials.labels[first][recording]).reshape(len(trials.labels), -1).any(1)
     is_mixed = np.isin(trials.recording, trials.recording[differs])
     return combined(trials.recording, np.where(is_mixed, trials.event, 0))
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from bcipress.evaluation.core.outline import NamedCondition
 from bcipress.evaluation.core.setting_types import OneOrMore, Selection
-from bcipress.prose import capital, counted
+from bcipress.prose import counted
 from bcipress.release.model import Condition
 from bcipress.settings import Settings
 
@@ -28,6 +28,11 @@ class Split(Settings):
         if self.calibration and len(self.hold_out) > 1:
             raise ValueError('calibration needs one held-out column, such as "person" or "session".')
         return self
+
+    @property
+    def uses_gap(self) -> bool:
+        """Only a person's own trials can be near their test trials in time."""
+        return self.gap > 0 and ("person" not in self.hold_out or any(self.calibration))
 
     def makes_blocks(self, columns: Collection[str]) -> bool:
         """An experiment's own blocks come first: contiguous ones would cut through them."""
@@ -56,12 +61,14 @@ class PlannedCondition:
         return self.published.id if self.published else None
 
 
-def plan_conditions(split: Split, conditions: list[ConditionSettings]) -> list[PlannedCondition]:
+def plan_conditions(
+    split: Split, conditions: list[ConditionSettings], has_classes: bool = True
+) -> list[PlannedCondition]:
     planned = [
         PlannedCondition(each.published(), each.train, each.test, each.split or split) for each in conditions
     ]
     return [
-        replace(each, budget=budget, published=_at_budget(each.published, budget))
+        replace(each, budget=budget, published=_at_budget(each.published, budget, has_classes))
         if each.split.calibration
         else each
         for each in planned or [PlannedCondition(None, {}, {}, split)]
@@ -69,17 +76,11 @@ def plan_conditions(split: Split, conditions: list[ConditionSettings]) -> list[P
     ]
 
 
-def _at_budget(named: Condition | None, budget: int) -> Condition:
-    name, label = (
-        f"calibration-{budget}",
-        counted(budget, "calibration trial") + " a class" if budget else "no calibration",
-    )
+def _at_budget(named: Condition | None, budget: int, has_classes: bool) -> Condition:
+    # The label starts with a number, so that it reads the same in a heading and inside a sentence.
+    name, label = f"calibration-{budget}", counted(budget, "calibration trial")
+    label += " per class" if budget and has_classes else ""
     if not named:
-        return Condition(id=name, label=capital(label), value=budget)
-    own = {
-        "id": f"{named.id}-{name}",
-        "label": f"{named.label}, {label}",
-        "group": named.label,
-        "value": budget,
-    }
-    return named.model_copy(update=own)
+        return Condition(id=name, label=label, value=budget)
+    own = {"id": f"{named.id}-{name}", "label": f"{named.label}, {label}"}
+    return named.model_copy(update=own | {"group": named.label, "value": budget})

@@ -5,17 +5,18 @@ from functools import partial
 import numpy as np
 
 from bcipress.errors import InputError, located, raise_any
-from bcipress.evaluation.core.arrays import Bools, Floats, groups_of
+from bcipress.evaluation.core.arrays import Bools, Floats, Ints, groups_of
 from bcipress.evaluation.core.setting_types import selected
+from bcipress.evaluation.core.trial_set import TrialSet
 from bcipress.evaluation.models.decoder import Decoder, Features
 from bcipress.evaluation.models.tuning import Tuning
 from bcipress.evaluation.runtime.cache import Cache, identity_of, key_of
-from bcipress.evaluation.signals.alignment import whitener
+from bcipress.evaluation.signals.alignment import Align, whitener
 from bcipress.evaluation.signals.features import SignalFeature, TableFeature
 from bcipress.evaluation.signals.recording import Windows
 from bcipress.evaluation.signals.reduction import Request
 from bcipress.evaluation.signals.steps import Resample, Step, apply_steps
-from bcipress.evaluation.splits.calibration import plan_calibration
+from bcipress.evaluation.splits.calibration import in_time_order, plan_calibration
 from bcipress.evaluation.study.arms import ArmPlan
 from bcipress.evaluation.study.experiment import Experiment
 
@@ -54,13 +55,7 @@ def _features(experiment: Experiment, arm: ArmPlan, cache: Cache) -> Features:
         for each in arm.inputs
     ]
     if align:
-        inputs += [
-            align,
-            after,
-            experiment.trials.session,
-            experiment.trials.person,
-            _reference(experiment, arm),
-        ]
+        inputs += [align, after, *_groups(experiment.trials, align), _reference(experiment, arm)]
         inputs += [*map(identity_of, arm.features), cache.code_of(whitener, apply_steps, *arm.features)]
     size = sum(recording.features[key].nbytes for recording in experiment.recordings for key in requested)
     return Features(partial(_joined, experiment, arm), key_of(experiment.kept, *inputs), size)
@@ -86,19 +81,31 @@ def _values(experiment: Experiment, arm: ArmPlan, wanted: Request | TableFeature
     return values if len(values) == len(experiment.kept) else values[experiment.kept]
 
 
+def _groups(trials: TrialSet, align: Align) -> list[Ints]:
+    """Return the rows of each person or session that is aligned, in the order of time."""
+    order = in_time_order(trials)
+    return [
+        order[own] for own in groups_of((trials.person if align.by == "person" else trials.session)[order])
+    ]
+
+
 def _reference(experiment: Experiment, arm: ArmPlan) -> Bools:
     """Which windows an alignment is computed from."""
     trials, align = experiment.trials, arm.stages[1]
     reference = np.ones(len(trials.labels), dtype=bool)
-    for each in arm.conditions if align and align.using == "calibration" else ():
-        reference &= plan_calibration(trials, each).is_early | ~selected(trials.columns, each.test)
+    for condition in arm.conditions if align and align.using == "calibration" else ():
+        assert align
+        plan = plan_calibration(trials, condition)
+        reference &= plan.is_early | ~selected(trials.columns, condition.test)
+        for rows in _groups(trials, align):
+            reference[rows] &= ~np.logical_or.accumulate(plan.is_scored[rows])
     return reference
 
 
 def _aligned(experiment: Experiment, arm: ArmPlan, feature: SignalFeature, windows: Floats) -> Floats:
     (before, align, after), trials, reference = arm.stages, experiment.trials, _reference(experiment, arm)
     assert align
-    groups, parts = groups_of(trials.person if align.by == "person" else trials.session), []
+    groups, parts = _groups(trials, align), []
     with located(arm.where):
         if align.by == "session" and "session" not in trials.ids:
             raise InputError('by = "session" needs a column called session, and the trials have none.')

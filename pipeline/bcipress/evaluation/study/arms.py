@@ -50,8 +50,13 @@ class ArmPlan:
         return [each for each in self.study.planned_conditions if each.budget or not needy]
 
     @property
+    def learns(self) -> bool:
+        """A model that needs no training still learns its settings from the labels when it is tuned."""
+        return self.model.learns or len(self.variants) > 1
+
+    @property
     def shuffles(self) -> int:
-        return self.shuffles_asked if self.model.shuffled else 0
+        return self.shuffles_asked if self.model.shuffled or len(self.variants) > 1 else 0
 
     @property
     def shuffles_asked(self) -> int:

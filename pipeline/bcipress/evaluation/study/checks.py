@@ -76,25 +76,26 @@ def _fitting_problems(study: Study) -> Iterator[str]:
     for plan in declared_arms(study):
         with collected(problems), located(plan.where):
             raise_any(_arm_problems(plan, study.trials))
-    conditions = [each.published for each in study.planned_conditions if each.published]
     with collected(problems):
-        arms, contrasts = ([], []) if problems else plan_arms(study)
-        entries = [
-            Arm(id=arm.id, label=arm.id, role=arm.role, condition=each.id)
-            for arm in arms
-            for each in arm.conditions
-        ]
-        if problems:
-            entries = [
-                Arm(id=arm.id, label=arm.id, role="decoder", condition=each.id)
-                for arm in study.arms
-                for each in study.planned_conditions
-            ]
-            contrasts = [
-                each for each in study.contrasts if not any(name.endswith("mask") for name in each.arm_ids)
-            ]
-        resolve_contrasts(contrasts, entries, conditions, study.at)
+        _check_contrasts(study, arms_are_sound=not problems)
     yield from problems
+
+
+def _check_contrasts(study: Study, arms_are_sound: bool) -> None:
+    if arms_are_sound:
+        arms, contrasts = plan_arms(study)
+        runs = {arm.id: arm.conditions for arm in arms}
+    else:
+        # It is not yet known where each arm runs, or which mask controls will be added.
+        runs = {arm.id: study.planned_conditions for arm in study.arms}
+        contrasts = [
+            each for each in study.contrasts if not any(arm.endswith("mask") for arm in each.arm_ids)
+        ]
+    entries = [
+        Arm(id=arm, label=arm, role="decoder", condition=each.id) for arm in runs for each in runs[arm]
+    ]
+    conditions = [each.published for each in study.planned_conditions if each.published]
+    resolve_contrasts(contrasts, entries, conditions, study.at)
 
 
 def _arm_problems(arm: ArmPlan, trials: Trials) -> Iterator[str]:

@@ -19,6 +19,7 @@ from bcipress.evaluation.splits.folds import Fold
 from bcipress.evaluation.splits.settings import Split
 from bcipress.evaluation.study.arms import ArmPlan
 from bcipress.evaluation.study.settings import Study
+from bcipress.release.counts import count_of
 
 
 def empty_conditions(study: Study, table: pl.DataFrame) -> Iterator[str]:
@@ -44,7 +45,7 @@ def missing_trials(
         if trials.label
         for label in trials.class_names(recording.cut.rows.columns).unique()
     }
-    left_out = ", ".join(f"{count:,} {reason}" for reason, count in exclusions.items())
+    left_out = ", ".join(count_of(count, reason) for reason, count in exclusions.items())
     for name, values in trials.classes.items():
         for value in values:
             if value not in seen:
@@ -59,13 +60,11 @@ def missing_trials(
     elif trials.label and not trials.classes and looks_continuous(found):
         low, high = (edge(map(float, found)) for edge in (min, max))
         yield (
-            f"{study.at('trials', 'label')}: {trials.label} looks continuous: "
-            f"it has {len(found):,} values, from "
-            f"{low:g} to {high:g}, and each would be a class. To divide it into low and high, "
-            "add a line such as "
-            f"`threshold = {middle_of(found):g}`. To predict the value itself, "
-            f'write `targets = "{trials.label}"` '
-            "in place of `label`. If the values are classes, list them in `classes`."
+            f"{study.at('trials', 'label')}: {trials.label} looks continuous: it has {len(found):,} values, "
+            f"from {low:g} to {high:g}, and each would be a class. To divide it into low and high, add a "
+            f"line such as `threshold = {middle_of(found):g}`. To predict the value itself, write "
+            f'`targets = "{trials.label}"` in place of `label`. If the values are classes, list them in '
+            "`classes`."
         )
     for key, selection in (("keep", trials.keep), ("drop", trials.drop)):
         for column in (column for column in selection if all(column in entry.fields for entry in entries)):
@@ -116,7 +115,7 @@ def split_problems(study: Study, trials: TrialSet) -> Iterator[str]:
                     f"{where}: a trial of {unknown[0]} has no {column}, so it cannot be kept to one "
                     "side of the split. Fill it in, or leave such trials out with `keep`."
                 )
-        if split.gap and "person" not in split.hold_out and np.isnan(trials.start).any():
+        if split.uses_gap and np.isnan(trials.start).any():
             yield f"{where}: gap needs every trial's onset, and some have none. Give onsets, or remove gap."
 
 

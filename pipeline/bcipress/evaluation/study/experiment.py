@@ -130,6 +130,7 @@ def _cohort(study: Study, trials: TrialSet) -> tuple[Ints, Counter[str]]:
     sides = [each.test for each in conditions] + [each.train for each in conditions]
     used = np.any([selected(trials.columns, side) for side in sides], axis=0)
     absent = "a class" if trials.classes and not trials.one_label_each else "a condition"
+    absent = "trials to score after calibration" if any(each.budget for each in conditions) else absent
     with located(study.at("conditions" if study.conditions else "trials")):
         in_cohort, left_out = choose_cohort(trials, map(np.flatnonzero, tested), study.people, absent)
     left_out["trials in no condition"] = int((in_cohort & ~used).sum())

@@ -25,13 +25,20 @@ def _alone(study: Study, number: int, protocol: ProtocolSettings) -> tuple[Study
     places |= {("scoring", key) if key in OF_SCORING else (key,): ("protocols", number, key) for key in own}
     arms = [(at, arm) for at, arm in enumerate(study.arms) if arm.id in protocol.arms or not protocol.arms]
     places |= {("arms", new): ("arms", at) for new, (at, _) in enumerate(arms)}
-    own["scoring"] = study.scoring.model_copy(update={key: own.pop(key) for key in OF_SCORING if key in own})
+    scoring = {key: own.pop(key) for key in OF_SCORING if key in own}
+    if not _has_itr(study, protocol) and any(_has_itr(study, other) for other in study.protocols):
+        scoring.setdefault("seconds_per_trial", None)
+    own["scoring"] = study.scoring.model_copy(update=scoring)
     own |= {
         "id": f"{study.id}-{protocol.id}",
         "arms": [arm for _, arm in arms],
         "limitations": protocol.limitations + study.limitations,
     }
     return study.standing_for(own, places), places
+
+
+def _has_itr(study: Study, protocol: ProtocolSettings) -> bool:
+    return "itr" in (protocol.metrics or study.scoring.metrics)
 
 
 def _with_its_contrasts(
@@ -82,8 +89,7 @@ def protocol_problems(study: Study, has_epochs: bool) -> Iterator[str]:
         if own.sources and alone[0].sources and own.origin != alone[0].origin:
             yield (
                 f"{own.at()}: this protocol's results are {own.origin!r} and the first one's are "
-                f"{alone[0].origin!r}. "
-                "A release has one origin, so give them separate studies."
+                f"{alone[0].origin!r}. A release has one origin, so give them separate studies."
             )
     for number, arm in enumerate(study.arms):
         if not any(arm in own.arms for own in alone):

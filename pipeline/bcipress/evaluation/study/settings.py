@@ -213,7 +213,7 @@ class Study(_PerProtocol, Outline):
 
     @property
     def planned_conditions(self) -> list[PlannedCondition]:
-        return plan_conditions(self.split, self.conditions)
+        return plan_conditions(self.split, self.conditions, not (self.trials and self.trials.targets))
 
     @property
     def splits(self) -> list[Split]:
