@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import designs, eegnet, evaluation, fits, sites
+from benchmarks import designs, eegnet, evaluation, fits, sites, text
 from benchmarks.timing import Unavailable
 
 USUAL = {
@@ -13,6 +13,7 @@ USUAL = {
     "tangent": evaluation.tangent,
     "csp": evaluation.csp,
     "predictions": evaluation.predictions,
+    "text": text.text,
     "ridge": fits.ridge,
     "tuning": designs.tuning,
     "permutations": designs.permutations,

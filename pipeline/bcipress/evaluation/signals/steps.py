@@ -1,5 +1,6 @@
 """Processing steps. Each works along time, on a whole recording or on its trials."""
 
+from from functools import cache
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -55,15 +56,20 @@ class Filter(_Filtering):
         return "bandpass" if self.band else "highpass" if self.highpass else "lowpass"
 
     def sections(self, hz: float) -> Floats:
-        from scipy.signal import butter
-
-        edges = self.band or self.highpass or self.lowpass
-        return np.asarray(butter(self.order, edges, self.shape, fs=hz, output="sos"))
+        edges = tuple(self.band) if self.band else self.highpass or self.lowpass
+        return _butterworth(self.order, edges, self.shape, hz).copy()
 
     def describe(self) -> str:
         edges = "–".join(f"{edge:g}" for edge in self.band or [self.highpass or self.lowpass])
         shape = self.shape.replace("pass", "-pass")
         return f"a {self.direction} Butterworth {shape} filter of order {self.order} at {edges} Hz"
+
+
+@cache
+def _butterworth(order: int, edges: tuple[float, ...] | float | None, shape: str, hz: float) -> Floats:
+    from scipy.signal import butter
+
+    return np.asarray(butter(order, edges, shape, fs=hz, output="sos"))
 
 
 class Notch(_Filtering):
