@@ -1,9 +1,9 @@
 """Processing steps. Each works along time, on a whole recording or on its trials."""
 
-from from functools import cache
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import Annotated, Literal, Self
 
 import numpy as np
