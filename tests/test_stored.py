@@ -17,7 +17,8 @@ RELEASE, STUDY = "data/releases/stored.json", "data/studies/stored.toml"
 @pytest.fixture(params=VERSIONS, ids=lambda path: path.name)
 def site(request, tmp_path):
     shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
-    shutil.copytree(tmp_path / "run", tmp_path / ".bcipress/runs/stored")
+    for run in [*tmp_path.glob("run"), *tmp_path.glob("runs/*")]:
+        shutil.copytree(run, tmp_path / ".bcipress/runs" / ("stored" if run.name == "run" else run.name))
     return tmp_path
 
 
@@ -57,7 +58,8 @@ def test_a_correction_publishes_the_interval_that_is_now_the_default(tmp_path):
 
 
 def test_sealed_predictions_pass_their_audit(site):
-    assert bcipress.audit(site / STUDY, root=site).results["stored"].audit.largest_difference < 1e-4
+    results = bcipress.audit(site / STUDY, root=site).results.values()
+    assert max(result.audit.largest_difference for result in results) < 1e-4
 
 
 def test_a_page_builds_with_its_figures(site):

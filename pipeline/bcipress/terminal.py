@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.table import Table
 
 from bcipress.prose import series
+from bcipress.release.counts import count_of
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import ArmEstimate, Contrast, Release, Result, Uncertain
+from bcipress.release.model import ArmEstimate, Contrast, PooledContrast, Release, Result, Uncertain
 from bcipress.release.numbers import Format, format_for, p_equals
 from bcipress.release.writing import Change
 
@@ -50,14 +51,26 @@ def results_as_text(release: Release, width: int = 120) -> str:
         cohort = f"{result.cohort.unit.capitalize()}: {result.cohort.people}{trials}"
         console.print(f"{cohort}; tested on {result.design.held_out}.")
         for reason, count in result.cohort.exclusions.items():
-            console.print(f"Left out: {count:,} {reason}.")
+            console.print(f"Left out: {count_of(count, reason)}.")
         if by_class := result.cohort.exclusions_by_class:
             console.print(
                 f"Trials lost, by class: {series(f'“{name}” {count:,}' for name, count in by_class.items())}."
             )
         console.print(_table(result))
         console.print(*_notes(result), "", sep="\n")
-    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+    console.print(*_pooled(release), sep="\n")
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines()).rstrip() + "\n"
+
+
+def _pooled(release: Release) -> Iterator[str]:
+    if not release.overview:
+        return
+    for metric, contrasts in release.overview.pooled_contrasts.items():
+        for each in contrasts:
+            form = format_for(release.results[each.results[0]], metric, difference=True)
+            over = f"{METRICS[metric].label} pooled over {len(each.results)} datasets"
+            yield f"{each.label}. {over}: {_change(each, form)}."
+    yield from (f"{each.label}. Not pooled: {each.reason}." for each in release.overview.not_pooled)
 
 
 def _notes(result: Result) -> Iterator[str]:
@@ -117,7 +130,7 @@ def _estimate(estimate: ArmEstimate | None, form: Format) -> dict[str, str]:
     return lines
 
 
-def _change(contrast: Contrast | None, form: Format) -> str:
+def _change(contrast: Contrast | PooledContrast | None, form: Format) -> str:
     if not contrast:
         return ""
     tests = [] if contrast.p_value is None else [p_equals(contrast.p_value)]

@@ -1,6 +1,7 @@
 import pytest
 
 import bcipress
+from bcipress.terminal import results_as_text
 from small_studies import BANDS, DATASET, MAJORITY, RIDGE, simulation
 
 ALPHA = RIDGE | {"id": "alpha", "features": BANDS | {"edges": [8, 13]}}
@@ -48,6 +49,14 @@ def test_each_protocol_is_the_same_study_run_alone(benchmark, tmp_path):
     assert [each.id for each in evaluation.release.results["small-c"].paired_contrasts[BA]] == [
         "bands_minus_majority"
     ]
+
+
+def test_the_printed_table_ends_with_the_pooled_differences(benchmark):
+    release = benchmark[2].release
+    (pooled,) = release.overview.pooled_contrasts[BA]
+    *_, first, second = results_as_text(release, 300).splitlines()
+    assert f"pooled over 3 datasets: {100 * pooled.mean_change:+.1f} pp" in first
+    assert "Not pooled: " in second
 
 
 def test_only_independent_intervals_on_one_scale_are_pooled_and_the_audit_replays_them(benchmark):
