@@ -355,3 +355,13 @@ def test_each_metric_reads_well_and_only_an_error_has_the_targets_unit(metric, e
     assert expected in text
     assert ("lower is better" in text) == (metric in ("brier", "mae"))
     assert text.startswith("Worse than a control." if metric in ("brier", "mae") else "Better than every")
+
+
+def test_a_full_answer_leaves_out_whole_parts_and_cuts_no_sentence():
+    limit = " ".join(["Only a large gain could be shown with so few people,"] * 3) + " or none."
+    held_out = "later trials of people who gave only their first few calibration trials to the training set"
+    document = release(result={"limitations": [limit], "design": design(held_out=held_out)})
+    said = text_of(short_answer(published(document)))
+    assert said.endswith(f"Main limit: {limit}")
+    assert "higher than “Spectrum”" in said
+    assert not re.search("…|tested on", said)

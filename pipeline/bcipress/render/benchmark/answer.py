@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bcipress.prose import capital, counted, full_stop, sentence
+from bcipress.prose import capital, counted, sentence
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm
 from bcipress.render.benchmark import sentences as said
@@ -10,12 +10,10 @@ from bcipress.render.benchmark.forest import Forest, forests
 from bcipress.render.benchmark.study import Benchmark
 from bcipress.render.document.tree import Content, Node, el, joined, text_of
 from bcipress.render.report import captions, claims, findings, sentences, wording
-from bcipress.render.report.answer import MOST_WORDS, cut, words_in
+from bcipress.render.report.answer import MOST_WORDS, main_limit, words_in
 from bcipress.render.report.cards import Card, card_of
 from bcipress.render.report.findings import Chance
 from bcipress.render.report.published import Published
-
-FEWEST_LIMIT_WORDS = 12
 
 
 def study_answer(study: Benchmark) -> list[Node]:
@@ -23,11 +21,11 @@ def study_answer(study: Benchmark) -> list[Node]:
     shown = forests(study, first) if first else []
     simulated = sentences.SIMULATED * (study.release.origin == "simulated")
     lead, *parts = _contrast(shown, simulated) if shown else [said.NO_CONTRAST_LEAD]
-    body: list[Content] = [el("strong", sentence(lead)), *parts]
-    body.append(_against_chance(study, shown, "" if parts else simulated))
-    limits = [sentences.MAIN_LIMIT.format(limit=full_stop(text)) for text in study.shared_limits[:1]]
-    room = max(MOST_WORDS - words_in(*body), FEWEST_LIMIT_WORDS)
-    return joined(" ", [*body, *(cut(limit, room) for limit in limits)])
+    opening = el("strong", sentence(lead))
+    chance, limit = _against_chance(study, shown, "" if parts else simulated), main_limit(study.shared_limits)
+    # The count of protocols is the first thing to go, since the forest plot shows it.
+    kept = parts if words_in(opening, *parts, chance, limit) <= MOST_WORDS else parts[:1]
+    return joined(" ", [opening, *kept, chance, limit])
 
 
 def study_card(study: Benchmark) -> Card:

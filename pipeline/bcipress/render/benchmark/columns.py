@@ -65,9 +65,13 @@ class Column(NamedTuple):
         return f"{self.name}, {self.condition}" if self.condition else self.name
 
     @property
-    def facts(self) -> str:
-        about = [self.measure, *self.baselines, self.people, f"tested on {self.held_out}", self.no_interval]
-        return "; ".join(filter(None, [*about, *self.marks]))
+    def facts(self) -> list[str]:
+        tested = said.TESTED_ON.format(held_out=self.held_out)
+        return [self.measure, *self.baselines, self.people, tested, *self.marks]
+
+    def heading(self, without: Sequence[str] = ()) -> str:
+        facts = "; ".join(fact for fact in self.facts if fact not in without)
+        return f"{self.title} ({facts})" if facts else self.title
 
     def marked(self, superseded: object) -> Self:
         return self._replace(marks=[captions.SUPERSEDED, *self.marks]) if superseded else self
@@ -123,5 +127,6 @@ def _score(published: Published, arm: Arm, metric: str, reason: str, choice: Cho
     is_compared = metric == published.result.metrics[0] and chance is not Chance.LEAKY
     if is_compared and (worst := findings.worst_standing(published, arm)) is not None:
         signs.append(Sign(shape := said.CONTROL_SIGNS[worst], said.KEY[shape]))
-    figure = estimate_cell(published, estimate.mean, estimate, published.format(metric), reason)
+    figure = estimate_cell(published, estimate.mean, estimate, published.format(metric), "")
+    figure = figure._replace(note=sentences.NO_INTERVAL) if reason else figure
     return Score(*named, figure, p_equals(test.p_value) if (test := estimate.permutation) else "", signs)

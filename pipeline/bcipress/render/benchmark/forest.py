@@ -19,7 +19,7 @@ from bcipress.render.report.differences import difference_row, multiplicity, wor
 from bcipress.render.report.figures import Figure, Row, extent, legend_for
 from bcipress.render.report.findings import Finding
 from bcipress.render.report.published import Published, pick
-from bcipress.render.report.tables import NOTHING, Cell, TableWidget, estimate_cell, p_cell
+from bcipress.render.report.tables import Cell, TableWidget, estimate_cell, p_cell
 
 FEW_DATASETS = 10
 """With fewer, τ is too uncertain to show that datasets agree."""
@@ -86,6 +86,17 @@ class Forest:
     def interval(self) -> str:
         return f"{captions.INTERVAL} {self.bounds}" if self.difference.interval_95 else self.bounds
 
+    @property
+    def multiplicity(self) -> list[str]:
+        several = len(self.study.overview.pooled_contrasts.get(self.metric, [])) > 1
+        within = (multiplicity(each, self.metric) for each, _ in self.holders)
+        return [*dict.fromkeys([*within, captions.HOLM * several])]
+
+    @property
+    def heading(self) -> str:
+        """Heads it among other forests that share one caption."""
+        return wording.spaced(self._title(DEFAULTS), None if self.pooled else self.why_not_pooled)
+
     def verdict(self) -> str:
         found, (first, contrast) = self.finding, self.members[0]
         parts = claims.verdict_parts(first, contrast, self.metric, found)
@@ -104,7 +115,7 @@ class Forest:
             rows.append(
                 Row(
                     said.POOLED_ROW,
-                    said.POOLED_OVER.format(count=len(self.members)),
+                    said.POOLED_OVER.format(count=len(self.members), tau=self.tau),
                     self.shown.value(pooled.mean_change),
                     "; ".join([self.interval, *wording.p_values(pooled)]),
                     pooled.mean_change,
@@ -155,14 +166,13 @@ class Forest:
                 estimate_cell(each, own.mean_change, own, shown, ""),
                 p_cell(own.p_value),
                 p_cell(own.p_adjusted),
-                Cell(self.tau) if own is self.pooled else NOTHING,
             ]
             for row, (each, own, shown) in zip(figure.rows, entries, strict=True)
         ]
         legend = wording.spaced(
             said.FOREST_TABLE, said.LAST_ROW if self.pooled else self.why_not_pooled, self._remarks()
         )
-        heads = ["Protocol", "Change", "p", "Adjusted p", "τ"]
+        heads = ["Protocol", "Change", "p", "Adjusted p"]
         return TableWidget(figure.title, legend, figure.source, heads, [("", rows)])
 
     @property
@@ -192,7 +202,7 @@ class Forest:
         return wording.spaced(
             said.TAU.format(tau=self.tau) if self.pooled else None,
             said.ROUGH_TAU.format(count=count) * (0 < count < FEW_DATASETS),
-            *dict.fromkeys(multiplicity(each, self.metric) for each, _ in self.holders),
+            *self.multiplicity,
         )
 
 
@@ -228,3 +238,12 @@ def chosen_forests(study: Benchmark, choice: Choice) -> list[Forest]:
         for name in choice.contrasts or study.contrasts
         for each in forests(study, name, next(iter(choice.metrics), None))
     ]
+
+
+def shared_legend(shown: list[Forest], opening: str) -> str:
+    return wording.spaced(
+        opening,
+        said.FORESTS_POOLED * any(each.pooled for each in shown),
+        *dict.fromkeys(wording.direction(each.metric) and captions.SMALLER_ERROR for each in shown),
+        *dict.fromkeys(text for each in shown for text in each.multiplicity),
+    )

@@ -20,7 +20,7 @@ from bcipress.render.report.credits import source_line
 from bcipress.render.report.published import Published, pick
 from bcipress.render.report.tables import NOTHING, Cell, TableWidget
 
-MOST_COLUMNS_IN_WORDS = 5
+MOST_CELLS_IN_WORDS, MOST_COLUMNS_IN_TEXT = 12, 6
 MOST_PRINTED_COLUMNS = 7
 
 
@@ -48,7 +48,11 @@ class ScoreMatrix(Widget):
     @property
     def is_dense(self) -> bool:
         """Whether signs take the place of words."""
-        return len(self.columns) > MOST_COLUMNS_IN_WORDS
+        return len(self.columns) * len(self.rows) > MOST_CELLS_IN_WORDS
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.columns) > MOST_COLUMNS_IN_TEXT
 
     @cached_property
     def key(self) -> dict[str, str]:
@@ -58,15 +62,20 @@ class ScoreMatrix(Widget):
         return {shape: series(texts, "or") for shape, texts in words.items() if texts}
 
     @property
-    def legend_with_key(self) -> str:
+    def shared_facts(self) -> list[str]:
+        return [fact for fact in self.columns[0].facts if all(fact in each.facts for each in self.columns)]
+
+    @property
+    def printed_legend(self) -> str:
+        """For a manuscript, whose headings leave out what all columns share."""
+        shared = said.EVERY_COLUMN.format(facts="; ".join(self.shared_facts)) * bool(self.shared_facts)
         key = "; ".join(f"{shape} {words}" for shape, words in self.key.items())
-        return wording.spaced(self.legend, key and f"Key: {key}.")
+        return wording.spaced(self.legend, shared, key and f"Key: {key}.")
 
     @property
     def designs(self) -> list[tuple[str, int]]:
         """What the columns were tested on, and how many neighbours share it."""
-        texts = ("; ".join(filter(None, [each.held_out, each.no_interval])) for each in self.columns)
-        return [(text, len(list(run))) for text, run in groupby(texts)]
+        return [(text, len(list(run))) for text, run in groupby(each.held_out for each in self.columns)]
 
     @property
     def printed(self) -> list[Self]:
@@ -89,7 +98,7 @@ class ScoreMatrix(Widget):
         return replace(self, columns=[each._replace(address="") for each in self.columns])
 
     def plain(self) -> list[Node]:
-        head = ["Arm", *(f"{each.title} ({each.facts})" for each in self.columns)]
+        head = ["Arm", *(each.heading() for each in self.columns)]
         rows = [
             [
                 _noted(row.label, row.note),
@@ -111,8 +120,8 @@ class ScoreMatrix(Widget):
             return score.figure._replace(text=_noted(text, row.remark(score)))
 
         rows = [[Cell(row.label, row.note), *(cell(row, each) for each in row.scores)] for row in self.rows]
-        heads = ["Arm", *(f"{each.title} ({each.facts})" for each in self.columns)]
-        return TableWidget(self.title, self.legend_with_key, self.source, heads, [("", rows)])
+        heads = ["Arm", *(each.heading(self.shared_facts) for each in self.columns)]
+        return TableWidget(self.title, self.printed_legend, self.source, heads, [("", rows)])
 
     def long_table(self) -> TableWidget:
         """Return a row a score, for a spreadsheet."""
@@ -125,7 +134,7 @@ class ScoreMatrix(Widget):
             return [Cell(score.label, score.note), score.figure, *beside]
 
         groups = [
-            (f"{each.title} ({each.facts})", [cells(row, row.scores[at]) for row in self.rows])
+            (each.heading(), [cells(row, row.scores[at]) for row in self.rows])
             for at, each in enumerate(self.columns)
         ]
         heads = ["Arm", "Score", "p", "Against chance", "Against the controls"]
@@ -147,7 +156,10 @@ class ScoreList(Widget):
             p(el("strong", self.title), f" {self.legend}"),
             [
                 [
-                    p(link(each.address, each.title), f". {each.facts}."),
+                    p(
+                        link(each.address, each.title),
+                        f". {'; '.join(filter(None, [*each.facts, each.no_interval]))}.",
+                    ),
                     Grid([["Arm", "Score"], *([_noted(*own[1:3]), _in_words(own)] for own in each.scores)]),
                 ]
                 for each in self.columns
@@ -174,6 +186,7 @@ def score_matrix(results: Sequence[Published], choice: Choice = DEFAULTS) -> Sco
         said.MATRIX_LEGEND,
         said.PERMUTATIONS * any(score.test for each in columns for score in each.scores),
         said.NOT_ADJUSTED,
+        *_missing_intervals(columns),
         said.SIDE_BY_SIDE * (len({each.release.release_id for each in results}) > 1),
     )
     return ScoreMatrix(full_stop(choice.title or said.MATRIX), legend, source_line(results), columns, rows)
@@ -194,6 +207,15 @@ def _chosen_arms(results: Sequence[Published], choice: Choice) -> list[list[Arm]
             if arm.id in (choice.arms or arms) and arm.condition in (None, *(choice.conditions or conditions))
         ]
         for each in results
+    ]
+
+
+def _missing_intervals(columns: Sequence[Column]) -> list[str]:
+    names: dict[str, dict[str, None]] = {}
+    for each in columns:
+        names.setdefault(each.no_interval, {})[f"“{each.name}”"] = None
+    return [
+        said.IN_COLUMNS.format(names=series(own), reason=reason) for reason, own in names.items() if reason
     ]
 
 

@@ -12,9 +12,10 @@ import vl_convert
 
 from bcipress.errors import InputError
 from bcipress.files import write_atomically
-from bcipress.render.benchmark.forest import chosen_forests
+from bcipress.render.benchmark.forest import chosen_forests, shared_legend
 from bcipress.render.benchmark.matrix import score_matrix
 from bcipress.render.benchmark.ranks import rank_figure
+from bcipress.render.benchmark.sentences import FORESTS, FORESTS_KEY
 from bcipress.render.benchmark.study import Benchmark
 from bcipress.render.manuscript.dot_plot import dot_plots
 from bcipress.render.manuscript.heat_map import heat_map
@@ -48,7 +49,12 @@ def _confusion(published: Published, choice: Choice, width: float) -> list[Panel
 
 def _pooled(study: Benchmark, choice: Choice, width: float) -> list[Panel]:
     forests = chosen_forests(study, choice)
-    figures = [replace(each.figure(), condition=each.label * (len(forests) > 1)) for each in forests]
+    figures = [each.figure() for each in forests]
+    if len(forests) > 1:
+        legend = shared_legend(forests, FORESTS_KEY)
+        figures = [
+            replace(each.figure(), title=FORESTS, legend=legend, condition=each.heading) for each in forests
+        ]
     return dot_plots(figures, width)
 
 
@@ -93,9 +99,10 @@ def write_figure(
     """Write a figure, and return its caption. A `bare` one leaves the caption out of the image."""
     convert, millimetres = format_of(out, FORMATS, "a figure"), _millimetres(width)
     pixels = millimetres * POINTS_A_MILLIMETRE * FONT_SIZE / PRINTED_FONT_POINTS - 2 * PADDING
-    panels = maker_of(kind or usual_kind(subject), KINDS, choice, subject)(subject, choice, pixels)
+    kind = kind or usual_kind(subject)
+    panels = maker_of(kind, KINDS, choice, subject)(subject, choice, pixels)
     title = " ".join(dict.fromkeys(panel.title for panel in panels))
-    legend = " ".join([*dict.fromkeys(panel.legend for panel in panels), source_of(subject)])
+    legend = " ".join([*dict.fromkeys(panel.legend for panel in panels), source_of(subject, kind)])
     chart = alt.vconcat(*(panel.chart for panel in panels), spacing=24, padding=PADDING, background="white")
     if not bare:
         chart = chart.properties(title=_caption(title, legend, pixels))

@@ -40,8 +40,10 @@ def usual_kind(subject: Published | Benchmark) -> str:
     return "overview" if isinstance(subject, Benchmark) else "scores"
 
 
-def source_of(subject: Published | Benchmark) -> str:
-    return standalone_source(subject.results if isinstance(subject, Benchmark) else [subject])
+def source_of(subject: Published | Benchmark, kind: str) -> str:
+    results = subject.results if isinstance(subject, Benchmark) else [subject]
+    # A rank's interval is not of the kind that its results name.
+    return standalone_source(results, intervals=kind != "ranks")
 
 
 def format_of(out: Path, formats: Mapping[str, T], what: str) -> T:

@@ -17,11 +17,14 @@ def score_grids(matrix: ScoreMatrix, width: float) -> list[Panel]:
     labels = min(WIDEST_LABEL, width * SHARE_FOR_LABELS)
     parts = matrix.parts(max(1, int((width - labels) / NARROWEST_COLUMN)))
     column = (width - labels) / len(parts[0].columns)
-    return [Panel(_grid(part, labels, column), matrix.title, matrix.legend_with_key) for part in parts]
+    return [
+        Panel(_grid(part, matrix.shared_facts, labels, column), matrix.title, matrix.printed_legend)
+        for part in parts
+    ]
 
 
-def _grid(matrix: ScoreMatrix, labels: float, column: float) -> Any:
-    heads = [[each.title, *each.facts.split("; ")] for each in matrix.columns]
+def _grid(matrix: ScoreMatrix, shared: list[str], labels: float, column: float) -> Any:
+    heads = [[each.title, *(fact for fact in each.facts if fact not in shared)] for each in matrix.columns]
     texts = [[["Arm"], *heads]]
     texts += [[[row.label, row.note], *(_cell(row, each) for each in row.scores)] for row in matrix.rows]
     shaded = [
@@ -32,7 +35,11 @@ def _grid(matrix: ScoreMatrix, labels: float, column: float) -> Any:
     words, boxes, rules, top = [], [], [{"y": 0.0}], 0.0
     for row, shades in zip(texts, shaded, strict=True):
         cells = [
-            [(line, not at) for at, text in enumerate(cell) for line in wrapped(text, right - left - GAP)]
+            [
+                (line, not at)
+                for at, text in enumerate(cell)
+                for line in wrapped(text, (right - left - GAP) / 1.08)
+            ]
             for cell, left, right in zip(row, lefts, lefts[1:], strict=False)
         ]
         bottom = top + max(map(len, cells)) * LINE_HEIGHT + GAP

@@ -7,10 +7,10 @@ from typing import Any
 
 from bcipress.errors import InputError
 from bcipress.files import write_atomically
-from bcipress.render.benchmark.forest import chosen_forests
+from bcipress.render.benchmark.forest import chosen_forests, shared_legend
 from bcipress.render.benchmark.matrix import ScoreMatrix, score_matrix
 from bcipress.render.benchmark.ranks import rank_table
-from bcipress.render.benchmark.sentences import FORESTS
+from bcipress.render.benchmark.sentences import FOREST_TABLE, FORESTS
 from bcipress.render.benchmark.study import Benchmark
 from bcipress.render.document.markdown import MarkdownWriter
 from bcipress.render.manuscript.csv_table import csv_table
@@ -24,13 +24,11 @@ from bcipress.render.report.tables import TableWidget, change_table
 
 
 def _pooled(study: Benchmark, choice: Choice) -> TableWidget:
-    tables = [each.table() for each in chosen_forests(study, choice)]
-    if len(tables) == 1:
-        return tables[0]
-    groups = [(each.title.removesuffix("."), each.groups[0][1]) for each in tables]
-    # Each group's legend has its own τ, or its own reason for not being pooled.
-    legend = " ".join(f"{each.title} {each.legend}" for each in tables)
-    return replace(tables[0], title=FORESTS, legend=legend, groups=groups)
+    first, *others = forests = chosen_forests(study, choice)
+    if not others:
+        return first.table()
+    groups = [(each.heading, each.table().groups[0][1]) for each in forests]
+    return replace(first.table(), title=FORESTS, legend=shared_legend(forests, FOREST_TABLE), groups=groups)
 
 
 KINDS: dict[str, Kind[Callable[[Any, Choice], TableWidget | ScoreMatrix]]] = {
@@ -65,6 +63,6 @@ def write_table(
     table = make(subject, choice)
     if isinstance(table, ScoreMatrix):
         table = table.long_table() if write is FORMATS[".csv"] else table.wide_table()
-    table = replace(table, source=[source_of(subject)])
+    table = replace(table, source=[source_of(subject, kind)])
     name = subject.id if isinstance(subject, Benchmark) else subject.result.id
     write_atomically(out, write(table, f"{name}-{kind}").encode())

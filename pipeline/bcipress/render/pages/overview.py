@@ -14,7 +14,7 @@ from bcipress.render.document.tree import Content, Page, bullets, lead, link, no
 from bcipress.render.pages.result import data_facts, rerun
 from bcipress.render.report import captions, credits, notes, wording
 from bcipress.render.report.citing import citation_tags, cite
-from bcipress.render.report.folding import folded
+from bcipress.render.report.folding import MOST_OPEN_ROWS, folded
 from bcipress.render.settings import SiteSettings
 
 MOST_OPEN_DATASETS = 3
@@ -35,11 +35,7 @@ def overview_page(
         credits.notices(shown.results),
         notes.answer_box(p(study_answer(study))),
         section("Scores", "scores", score_matrix(shown.results)),
-        section(
-            "Differences across protocols",
-            "differences",
-            [each.figure() for name in shown.contrasts for each in forests(shown, name)],
-        ),
+        section("Differences across protocols", "differences", _differences(shown)),
         section("Mean ranks", "ranks", rank_figure(shown) if study.overview.ranks else None),
         section(
             "Method",
@@ -71,6 +67,16 @@ def overview_page(
         details=card.details,
         meta=citation_tags(settings, release.question, study.address, cited),
     )
+
+
+def _differences(study: Benchmark) -> Content:
+    """Of many long plots, those of the first contrast stay open."""
+    by_contrast = [forests(study, name) for name in study.contrasts]
+    many = sum(len(each.holders) for own in by_contrast for each in own) > MOST_OPEN_ROWS
+    return [
+        folded(own[0].label, [each.figure() for each in own], when=many and own is not by_contrast[0])
+        for own in by_contrast
+    ]
 
 
 def _limits(study: Benchmark) -> Content:

@@ -20,12 +20,15 @@ def score_list(catalog: Catalog, results: Sequence[ListedResult], methods: Colle
     columns = []
     for result in sorted(results, key=lambda each: bool(catalog.newer[each.id])):
         tags = [tag for tag in catalog.card(result).tags if tag not in _NOT_MARKED]
+        dataset = catalog.homes[result.id].head.datasets[result.dataset]
+        where = dataset.short_name or dataset.name
+        name = f"{where}: {result.title}" if methods and where not in result.title else result.title
         for column in result.columns:
             scores = [
                 each for each in column.scores if not methods or any(key in methods for key in each.methods)
             ]
             marks = [*dict.fromkeys(tags + column.marks)]
-            columns += [column._replace(name=result.title, marks=marks, scores=scores)] * bool(scores)
+            columns += [column._replace(name=name, marks=marks, scores=scores)] * bool(scores)
     if not columns:
         return None
     # A dataset's page has given them already, in its list of results.

@@ -1,6 +1,7 @@
 """The short answer: the finding first, each arm once, the first limitation, and at most 80 words."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,31 +15,41 @@ from bcipress.render.report.findings import Chance, Finding, Verdict
 from bcipress.render.report.published import Published
 from bcipress.render.report.wording import fill, strong_number
 
-MOST_WORDS = 80
+MOST_WORDS, MOST_LIMIT_WORDS = 80, 40
 NOT_ABOVE = (Chance.WORSE, Chance.UNCLEAR, Chance.INTERVAL_ONLY, Chance.TEST_ONLY)
 
 
 class Room(NamedTuple):
-    """How much an answer may say."""
+    """How much an answer may say. Whole parts are left out, because a cut clause can change its meaning."""
 
+    design: bool = True
+    """What was held out, and why there is no interval. The page gives both again."""
     name_words: int = MOST_WORDS
-    whole_limit: bool = True
-    fewest_limit_words: int = MOST_WORDS
     comparisons: bool = True
 
 
-# The first that fits is taken. The last always fits.
-ROOMS = (Room(), Room(8), Room(8, False), Room(5, False), Room(5, False, 12), Room(5, False, 0, False))
+# The first that fits is taken.
+ROOMS = (Room(), Room(False), Room(False, 8), Room(False, 5), Room(False, 8, False), Room(False, 5, False))
+
+
+def main_limit(limitations: Sequence[str]) -> str:
+    """Return the first limitation whole or, if it is very long, its first sentence."""
+    if not limitations:
+        return ""
+    text = limitations[0]
+    if words_in(text) > MOST_LIMIT_WORDS:
+        text = re.split(r"(?<=[a-z]{3}[.!?])\s+(?=[A-Z])", text)[0]
+    return sentences.MAIN_LIMIT.format(limit=cut(full_stop(text), MOST_LIMIT_WORDS))
 
 
 def short_answer(published: Published) -> list[Node]:
     """Answer from the first declared contrast and its decoder, never from whichever scored highest."""
+    limit = main_limit(published.result.limitations)
     for room in ROOMS:
         answer = _Answer(published, published.main_arm, published.result.metrics[0], room)
         said: list[Content] = [el("strong", sentence(answer.lead())), answer.score(), answer.why_not()]
         said += [answer.difference(), answer.losses()] if room.comparisons else []
-        limit, spare = answer.limit(), MOST_WORDS - words_in(*said)
-        if spare >= min(words_in(limit), room.fewest_limit_words):
+        if (spare := MOST_WORDS - words_in(*said)) >= words_in(limit):
             break
     limit = cut(limit, spare)
     for remark in answer.remarks() if room.comparisons else ():
@@ -73,7 +84,9 @@ class _Answer:
         published, estimate = self.published, self.arm.estimates[self.metric]
         shown = published.format(self.metric)
         details = [
-            cut(wording.interval(published, estimate, shown), 3 * self.room.name_words),
+            wording.interval(published, estimate, shown)
+            if estimate.interval_95 or self.room.design
+            else sentences.NO_INTERVAL,
             *wording.tests(published, self.arm, self.metric),
             "" if wording.same_for_all(published, estimate) else self._short(published.people),
         ]
@@ -87,7 +100,7 @@ class _Answer:
             unit=f" {unit}" if unit and self._short(unit) == unit else "",
             metric=name,
             a_metric=f"{with_article(name.lower()).split()[0]} {name}",
-            held_out=cut(published.held_out([self.arm]), 2 * self.room.name_words),
+            tested=sentences.TESTED_ON.format(held_out=published.held_out([self.arm])) * self.room.design,
             details="; ".join(filter(None, details)),
         )
 
@@ -153,14 +166,6 @@ class _Answer:
             also = self._chance(self.arm) is Chance.BETTER
             said.append(sentences.CONTROL_BEATS_CHANCE[also].format(baseline=self._baseline))
         return said
-
-    def limit(self) -> str:
-        if not (stated := self.published.result.limitations):
-            return ""
-        text = (
-            stated[0] if self.room.whole_limit else re.split(r"(?<=[a-z]{3}[.!?])\s+(?=[A-Z])", stated[0])[0]
-        )
-        return sentences.MAIN_LIMIT.format(limit=full_stop(text))
 
     @property
     def _baseline(self) -> str:

@@ -61,12 +61,12 @@ def standalone_credit(results: Sequence[Published]) -> str:
     )
 
 
-def standalone_source(results: Sequence[Published]) -> str:
+def standalone_source(results: Sequence[Published], *, intervals: bool = True) -> str:
     """Credit a figure that is shown away from the site, with every caution that its page would give."""
     origin, replaced = results[0].release.origin, [each for each in results if each.superseded_by]
     newer = dict.fromkeys(found.result for each in replaced for found in each.superseded_by)
     return spaced(
-        *(cautions.about_intervals(results, narrow) for narrow in (False, True)),
+        *(cautions.about_intervals(results, narrow) for narrow in (False, True) if intervals),
         *map(str, cautions.about_design(results) + cautions.about_weights(results)),
         standalone_credit(results),
         captions.ORIGINS[origin] if origin in ("predictions", "scores") else None,

@@ -87,8 +87,10 @@ BUT = "{first}, but {second}"
 
 # It goes on with the score
 SIMULATED = "on simulated data, "
-PERCENT_SCORE = "{arm} reached {value} {metric}, tested on {held_out} ({details})."
-SCORE = "{arm} had {a_metric} of {value}{unit}, tested on {held_out} ({details})."
+PERCENT_SCORE = "{arm} reached {value} {metric}{tested} ({details})."
+SCORE = "{arm} had {a_metric} of {value}{unit}{tested} ({details})."
+TESTED_ON = ", tested on {held_out}"
+NO_INTERVAL = "no interval"
 HEADLINE = "{arm}: {measure} of {value}, tested on {held_out} ({details})."
 WHY_NOT = {
     Chance.INTERVAL_ONLY: "The permutation test does not confirm the interval.",
