@@ -51,6 +51,18 @@ def test_another_spelling_is_the_same_person(publish, spelling):
     assert publish("third", map(spelling.format, range(1, 7))) == first
 
 
+@pytest.mark.parametrize(
+    "how", [{"name": "second", "supersedes": "first"}, {"name": "first", "replace": True}]
+)
+def test_a_correction_with_another_dataset_id_has_the_same_people(publish, how):
+    publish("first", range(7))
+    renamed = DATASET | {"id": "renamed"}
+    with pytest.raises(bcipress.InputError, match="differ by one person"):
+        publish(people=range(6), dataset=renamed, **how)
+    publish("unrelated", range(6), dataset=DATASET | {"id": "another"})
+    publish(people=range(7), dataset=renamed, **how)
+
+
 @pytest.mark.parametrize("fresh_clone", [False, True])
 @pytest.mark.parametrize("last", range(3))
 def test_eleven_five_and_five(tmp_path, publish, last, fresh_clone):

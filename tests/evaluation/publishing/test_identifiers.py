@@ -27,6 +27,8 @@ def stored(root):
         ("P07", "w_p07.pt", "p07"),
         ("07", "P07retake", "P07retake"),
         ("7", "Subject 7 fell asleep.", "Subject 7"),
+        ("7", "Subjects 7 and 9 fell asleep.", "Subjects 7"),
+        ("S12", "In Table S3, S12 is worst.", "S12"),
         ("7", "see sub-07_eeg.edf", "sub-07"),
         ("07", "Subject07_1.edf", "Subject07"),
         ("P3", "participant P3 moved", "participant P3"),
@@ -67,6 +69,9 @@ def test_what_is_found(person, text, found):
         (["a012", "1234567"], "0a012f" * 8 + " 0.1234567"),
         (["1"], "left/right, bits/min, 1 / 2, /a/ and /iy/, and/or, /results/small/, ~5 µV, */eeg/x.edf"),
         (["1"], "/tiy/"),
+        (NUMBERS, "Participants 18–35 years old, patients 18 to 65 years old, subjects 20 years or older"),
+        (["50"], "P50 gating, at ~10/20 positions"),
+        ([f"S{n}" for n in NUMBERS], "See Table S3, Fig. S12 and figure S10."),
         (["1"], "#!/usr/bin/env python; S{person}/run/{run}.edf; https://example.org/a/b"),
     ],
 )

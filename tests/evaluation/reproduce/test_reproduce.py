@@ -11,7 +11,7 @@ import pytest
 import bcipress
 from bcipress import InputError, cli
 from own_code import model, own_study, save
-from small_studies import REPOSITORY, save_people, simulation, study_of_trials, write_study
+from small_studies import DATASET, REPOSITORY, save_people, simulation, study_of_trials, write_study
 
 OWN = {
     "mine.py": model(
@@ -72,6 +72,32 @@ def test_recordings_are_checked_and_figures_compared(site, capsys):
     save_people(site, people=1, seed=1)
     assert cli.main(["reproduce", bundle, "--data", str(site)]) == 1
     assert "these are not the data" in capsys.readouterr().err
+    doing = []
+    with pytest.raises(bcipress.AuditError):
+        bcipress.reproduce(bundle, site, progress=lambda items, _, what: doing.append(what) or items)
+    assert len(doing) == 1
+    assert doing != ["Fitting"]
+
+
+@pytest.mark.parametrize(
+    ("source", "keys", "table"),
+    [
+        ("scores", {"metric": "accuracy"}, "subject,arm,accuracy\n1,a,0.6\n2,a,0.8\n"),
+        ("predictions", {}, "person,true,predicted\n1,x,x\n1,y,x\n2,x,x\n2,y,y\n"),
+    ],
+)
+def test_imported_protocols_are_reproduced_and_checked(site, source, keys, table):
+    protocols = []
+    for name in "ab":
+        save(site, {f"{name}.csv": table + "\n" * (name == "b")})
+        files = {"files": f"{name}.csv", "design": "cross-person"} | keys
+        protocols.append({"id": name, "title": name, source: files})
+    study = {"id": "small", "title": "T", "question": "Q?", "dataset": DATASET, "share": True}
+    path = bcipress.evaluate(write_study(site / "s.toml", study | {"protocols": protocols}), root=site).path
+    assert bcipress.reproduce(path, site).agrees
+    save(site, {"b.csv": table.replace("2,", "3,")})
+    with pytest.raises(bcipress.AuditError, match="not the data"):
+        bcipress.reproduce(path, site)
 
 
 def test_the_largest_difference_is_reported(shared_release, capsys):

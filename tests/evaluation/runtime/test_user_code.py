@@ -38,6 +38,17 @@ ROUTES = {
         ),
     ),
 }
+PARTS = {
+    "saved/v1/n.txt": "HERE / 'saved' / 'v1' / 'n.txt'",
+    "n[a]_3.txt": "HERE / f'n[a]_{1 + 2}.txt'",
+    "saved/3.txt": "HERE.joinpath('saved', f'{1 + 2}.txt')",
+    "saved/any.txt": "next(HERE.glob('saved/*.txt'))",
+    "../beyond/n.txt": "HERE / '../beyond' / 'n.txt'",
+}
+HERE = "from pathlib import Path; HERE = Path(__file__).parent"
+ROUTES |= {
+    path: (name, model(f"answer = int(({path}).read_text()[-1])", HERE)) for name, path in PARTS.items()
+}
 
 
 @pytest.fixture
@@ -71,10 +82,10 @@ def test_an_edit_is_noticed_by_any_route(folder, route):
         assert run(study) == expected
 
 
-def test_a_module_that_is_not_imported_does_not_count(folder):
-    save(folder, {"mine.py": model("answer = 1"), "plots.py": "N = 0"})
+def test_a_module_that_is_not_imported_and_a_file_that_is_not_named_do_not_count(folder):
+    save(folder, {"mine.py": model("answer = 1; f'{answer}.npz', 'out', '/', '..'"), "plots.py": "N = 0"})
     run(study := own_study(folder))
-    save(folder, {"plots.py": "N = 1"})
+    save(folder, {"plots.py": "N = 1", "p1.npz": "", "out/log.txt": ""})
     assert run(study) == (ALL_RIGHT, 0)
 
 

@@ -32,12 +32,20 @@ def isolation_problems(study: Study, new: list[KnownCohort], site: list[KnownCoh
         theirs = (other.release.provenance.study or {}).get(ACKNOWLEDGE, [])
         return study.id in theirs or other.release.release_id in study.acknowledge_one_person_difference
 
+    datasets = {each.result.dataset for each in new}
+
+    def share_ids(cohort: KnownCohort, other: KnownCohort) -> bool:
+        """A correction may give the dataset a new id, and its people are still the same."""
+        is_corrected = {other.release.release_id, other.result.id} & {study.id, *study.supersedes}
+        is_renamed = is_corrected and len(other.release.results) == 1 and other.result.dataset not in datasets
+        return cohort.seed == other.seed and bool(is_renamed or cohort.result.dataset == other.result.dataset)
+
     published = {(each.result.id, each.result.cohort.id) for each in site}
     for cohort in (each for each in new if (each.result.id, each.result.cohort.id) not in published):
         others = {
             each.result.cohort.id: each
             for each in (*site, *new)
-            if each.population == cohort.population
+            if share_ids(cohort, each)
             and each.result.cohort.id != cohort.result.cohort.id
             and not is_agreed(each)
         }

@@ -29,9 +29,14 @@ class KnownCohort:
         return {**(self.release.provenance.study or {}), **protocols_of(self.release).get(self.result.id, {})}
 
     @property
+    def seed(self) -> object:
+        """Each seed of a simulation makes new people."""
+        return self.settings.get("simulation", {}).get("seed")
+
+    @property
     def population(self) -> tuple[str, object]:
-        """Within it, an id means one person. Each seed of a simulation makes new people."""
-        return self.result.dataset, self.settings.get("simulation", {}).get("seed")
+        """Within it, an id means one person."""
+        return self.result.dataset, self.seed
 
 
 def protocols_of(release: Release) -> dict[str, dict[str, Any]]:

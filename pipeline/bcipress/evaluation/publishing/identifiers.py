@@ -9,7 +9,7 @@ from bcipress.evaluation.core.names import person_key
 _ADDRESS_OR_HASH = re.compile(r"https?://\S+|\b10\.\d{4,}/\S+|\b[0-9a-f]{32,}\b")
 _PATH = re.compile(
     r"""(?:^|(?<=[\s"'“‘`=(\[,:]))
-    (?: ~\w*[/\\] | \.\.[/\\] | [A-Za-z]:[/\\](?=[\w\\]) | \\{2,}[\w.-]+\\ | file:/ | /{3,}
+    (?: ~(?!\d)\w*[/\\] | \.\.[/\\] | [A-Za-z]:[/\\](?=[\w\\]) | \\{2,}[\w.-]+\\ | file:/ | /{3,}
       # Not a page of the site, and not a sound of speech such as /iy/.
       | /(?!(?:results|topics|datasets)/[\w-]+/(?![\w.]))[\w.-]+(?:/(?=[\w.])|\.[a-z])
       | ^/\w[\w .-]{2,}(?:$|/\w|(?<=[\w.-]{5})/$) )
@@ -17,11 +17,15 @@ _PATH = re.compile(
     re.VERBOSE,
 )
 # Electrodes, evoked potentials, parts of the cortex, norms and scores.
-_TERM = re.compile(r"(?i)(fp|af|f[tc]?|tp?|cp?|po?|[oimn])(10|[1-9])|[pn][1-9]\d0|p3[ab]|[aslrv][12]")
+_TERM = re.compile(r"(?i)(fp|af|f[tc]?|tp?|cp?|po?|[oimn])(10|[1-9])|[pn][1-9]\d0|p3[ab]|p50|[aslrv][12]")
 _WORD = re.compile(r"[^\W_]*")
 _NUMBERED = re.compile(r"(?<![^\W_])(?:[Ss](?=0)|[Pp])(\d{2,})(?!\d)")
 _ANY_PERSON = re.compile(r"(?i)\b(an?|any|by|each|every|new|one|per|same|that|the|this|\d+) $")
-_COUNTED = r"(?![.,]?\d|-\w|%| (?:hz|m?s|min|seconds?|trials?|folds?|times|runs?|sessions?|windows?)\b)"
+_COUNTED = (
+    r"(?![.,]?\d|-\w|%| (?:hz|m?s|min|seconds?|trials?|folds?|times|runs?|sessions?|windows?)\b"
+    r"|(?: ?(?:–|-|to|and|±) ?[\d.]+)? (?:years?|months?)\b)"
+)
+_SUPPLEMENT = re.compile(r"(?i)\b(?:table|figure|fig\.|section|appendix|movie)s? S\d+\b")
 
 
 class Found(NamedTuple):
@@ -50,7 +54,8 @@ class Identifiers:
 
     def find(self, text: str) -> list[Found]:
         """Return each id and path in order, with no two overlapping."""
-        text = _ADDRESS_OR_HASH.sub(lambda match: " " * len(match[0]), text)
+        for harmless in (_ADDRESS_OR_HASH, _SUPPLEMENT):
+            text = harmless.sub(lambda match: " " * len(match[0]), text)
         paths = [Found("a path", *match.span()) for match in _PATH.finditer(text)]
         ids = [Found("a person's id", *span) for span in self._ids(text)]
         found: list[Found] = []

@@ -14,7 +14,7 @@ from bcipress.evaluation.core.setting_types import WITHHELD
 from bcipress.evaluation.core.trial_set import Truth
 from bcipress.evaluation.publishing.assembly import Measured
 from bcipress.evaluation.publishing.identifiers import Identifiers
-from bcipress.evaluation.runtime.user_code import texts_in
+from bcipress.evaluation.runtime.named_files import texts_in
 from bcipress.evaluation.study.settings import Study
 from bcipress.release.model import Release
 from bcipress.release.schema import json_path

@@ -1,6 +1,6 @@
 """Unpack, ask before any code runs, evaluate, and compare."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
@@ -8,10 +8,14 @@ from tempfile import mkdtemp
 from typing import Any
 
 from bcipress.errors import AuditError, InputError
+from bcipress.evaluation.imported.predictions import read_predictions
+from bcipress.evaluation.imported.scores import read_scores
+from bcipress.evaluation.publishing.assembly import _hash_of
 from bcipress.evaluation.publishing.publication import Outcome
 from bcipress.evaluation.publishing.sharing import code_in
 from bcipress.evaluation.reproduce.comparison import Reproduction
 from bcipress.evaluation.reproduce.unpacking import Download
+from bcipress.evaluation.study.experiment import read_trials
 from bcipress.evaluation.study.job import Job
 from bcipress.evaluation.study.settings import Study
 
@@ -43,13 +47,25 @@ def reproduce_bundle(
     with chdir(folder):
         job = Job.open(file, data, root, None, **how)
         alone = job.study.model_copy(update={"supersedes": [], "share": None})
-        rerun = evaluate(replace(job, study=alone), False).release
-    if rerun.provenance.inputs_sha256 != published.provenance.inputs_sha256:
-        raise AuditError(
-            f"{data or folder}: these are not the data that {published.release_id} was made from, so its "
-            "figures cannot be compared. A file is missing, added or different."
-        )
-    return Reproduction(published, rerun, folder)
+        if _hash_of(_inputs_of(job)) != published.provenance.inputs_sha256:
+            raise AuditError(
+                f"{data or folder}: these are not the data that {published.release_id} was made from, so "
+                "nothing was fitted. A file is missing, added or different."
+            )
+        return Reproduction(published, evaluate(replace(job, study=alone), False).release, folder)
+
+
+def _inputs_of(job: Job) -> Iterator[str]:
+    """Read the data, which is quick beside fitting. The evaluation then finds the features in the cache."""
+    for protocol in job.protocols:
+        study = protocol.study
+        if study.scores:
+            for about, _ in read_scores(study, study.scores, study.datasets, study.scoring, protocol.folder):
+                yield from about.inputs
+        elif study.predictions:
+            yield from read_predictions(study, study.predictions, study.scoring, protocol.folder)[0].inputs
+        else:
+            yield from read_trials(study, protocol.entries(), protocol.executor).inputs
 
 
 def _code_of(download: Download, study: Study, folder: Path) -> list[str]:

@@ -16,7 +16,7 @@ from pathlib import Path
 # bcipress holds objects from these, so even a checkout of one is never imported a second time.
 NEVER_OWN = {"__main__", "bcipress", "braindecode", "mne", "numpy", "polars", "scipy", "sklearn", "torch"}
 IMPORTS_BY_NAME = re.compile(rb"import_module|__import__|resolve_name|lazy_loader|spec_from_file|runpy")
-FILE_NAME = re.compile(r"[^\n\0]{1,200}\.\w{1,12}")
+COULD_BE_A_PATH = re.compile(r"[^\n\0]{1,200}")
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Imports:
     modules: dict[str, OwnModule] = field(default_factory=dict)
     packages: set[str] = field(default_factory=set)
     """The top-level names of all else, but for the standard library."""
-    file_names: set[str] = field(default_factory=set)
-    """Text in the sources that looks like a file's name."""
+    texts: set[str] = field(default_factory=set)
+    """Each short text in the sources, with * for what an f-string fills in. Some name files."""
 
 
 class OwnFinder:
@@ -116,8 +116,13 @@ def _read_imports(name: str, module: OwnModule, folder: Path, found: Imports) ->
                 with suppress(ImportError):
                     base = resolve_name("." * node.level + (node.module or ""), package)
                     yield from (f"{base}.{alias.name}" for alias in node.names)
+            elif isinstance(node, ast.JoinedStr):
+                text = "".join(
+                    str(part.value) if isinstance(part, ast.Constant) else "*" for part in node.values
+                )
+                found.texts.update(filter(COULD_BE_A_PATH.fullmatch, [text]))
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                found.file_names |= {node.value} if FILE_NAME.fullmatch(node.value) else set()
+                found.texts.update(filter(COULD_BE_A_PATH.fullmatch, [node.value]))
                 # `__all__` names the modules that `import *` brings.
                 yield from [f"{name}.{node.value}"] * bool(module.folders and node.value.isidentifier())
     if module.file and IMPORTS_BY_NAME.search(module.source):

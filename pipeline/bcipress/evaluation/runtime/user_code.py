@@ -1,12 +1,10 @@
 """Objects that a study names by import path: a class from a library, or the user's own code."""
 
 import importlib
-import os
 import pkgutil
 import secrets
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +15,7 @@ from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 from bcipress.errors import InputError
 from bcipress.evaluation.runtime.cache import key_of
 from bcipress.evaluation.runtime.imports import NEVER_OWN, Imports, imports_of, is_installed
+from bcipress.evaluation.runtime.named_files import files_mentioned, paths_named
 from bcipress.evaluation.runtime.packages import distributions_of, files_key
 from bcipress.evaluation.runtime.pinning import first_source, pinned, serve, stamp_of, was_missed, watched
 from bcipress.evaluation.runtime.seeding import one_thread, seeded
@@ -82,10 +81,9 @@ class UserCode:
         if self.package == "__main__" or not (self.imports.modules or _has_file(self.package)):
             return secrets.token_hex()
         modules = self.imports.modules
-        homes = {self.folder, Path.cwd(), *(each.file.parent for each in modules.values() if each.file)}
         named = list(paths_named(params, [self.folder, Path.cwd()]))
         # These may as well be what the code writes, so they count as they are now and are not watched.
-        mentioned = [path for path in paths_named(sorted(self.imports.file_names), homes) if path.is_file()]
+        mentioned = self.files_mentioned(Path.cwd())
         return key_of(
             self.name,
             sorted((name, module.source) for name, module in modules.items()),
@@ -94,31 +92,12 @@ class UserCode:
             None if modules else files_key(self.package),
         )
 
+    def files_mentioned(self, *also_from: Path) -> list[Path]:
+        beside = (each.file.parent for each in self.imports.modules.values() if each.file)
+        return files_mentioned(self.imports.texts, {self.folder, *also_from, *beside})
+
     def libraries(self) -> list[str]:
         return distributions_of(self.imports.packages)
-
-
-def texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(inner)
-
-
-def paths_named(params: object, folders: Iterable[Path]) -> Iterator[Path]:
-    """Yield each file or folder that some text in `params` names, from any of `folders`."""
-    starts = sorted(set(folders))
-    for text in texts_in(params):
-        # Most text is no path, and may not even be a legal one.
-        with suppress(OSError, RuntimeError, ValueError):
-            named = dict.fromkeys(Path(os.path.normpath(each / Path(text).expanduser())) for each in starts)
-            # A folder that holds the study holds the results too.
-            yield from [
-                path
-                for path in named
-                if path.exists() and not any(each.is_relative_to(path) for each in starts)
-            ]
 
 
 def _listing(folder: Path) -> list[tuple[str, tuple[int, int]]]:
