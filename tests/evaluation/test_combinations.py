@@ -1,10 +1,14 @@
 """Parts of a study that are each simple, and could go wrong together."""
 
+from collections import Counter
+from itertools import permutations
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import bcipress
+from bcipress.evaluation.splits.permutations import Permuter
 from small_studies import (
     BANDS,
     RIDGE,
@@ -191,3 +195,28 @@ def test_a_decoder_with_no_training_shares_people_once_it_is_tuned(tmp_path, tun
     expected = stats.t.interval(0.95, 5, np.mean(scores), stats.sem(scores) * factor**0.5)
     assert estimate.interval_95 == pytest.approx(expected, abs=1e-6)
     assert ("changes no prediction" in result.shuffle_design) == (estimate.shuffles is None) == (not tune)
+
+
+def test_no_permutation_takes_a_class_from_a_training_or_test_set(tmp_path, monkeypatch):
+    """Six people's two and three folds cross, so labels cannot stay within both."""
+    save_people(tmp_path)
+    write_table(tmp_path, "group", "aaabbb")
+    study = study_of_trials(
+        recordings=WITH_TABLE,
+        trials={"label": "group"},
+        scoring={"metrics": ["accuracy", "auroc"], "permutations": 600},
+        conditions=[{"id": "two", "split": {"folds": 2}}, {"id": "three"}],
+    )
+    drawn, labels_of = [], Permuter.labels_of
+    monkeypatch.setattr(Permuter, "labels_of", lambda *given: drawn.append(labels_of(*given)) or drawn[-1])
+    result_of(study, tmp_path, jobs=1)
+
+    counts = Counter(map(tuple, np.concatenate(drawn)[:, ::20].tolist()))
+    allowed = {
+        each
+        for each in permutations([0, 0, 0, 1, 1, 1])
+        if sum(each[::2]) == 1 and all(each[fold] != each[fold + 3] for fold in range(3))
+    }
+    assert set(counts) == allowed
+    assert stats.chisquare(list(counts.values())).pvalue > 0.01
+    assert bcipress.audit(study, tmp_path, root=tmp_path)

@@ -39,7 +39,8 @@ def run_evaluation(job: Job, replace: bool, only: str | None = None) -> Report:
         for protocol in job.protocols:
             kept = PrivateRun.of(job.root, protocol.study.id, "unpublished" if only else "runs")
             runs[kept] = stack.enter_context(kept.staged())
-            measured += measure(protocol, runs[kept])
+            with job.naming(protocol):
+                measured += measure(protocol, runs[kept])
         release = self_checked(assemble(job.study, measured), measured)
         notes = [note for each in measured for note in each.description.private_notes]
         if not only:

@@ -155,3 +155,9 @@ def test_a_protocol_with_other_metrics_ignores_the_studys_seconds_per_trial(tmp_
     assert [each.metrics for each in results.values()] == [[BA, "itr"], ["auroc"]]
     with pytest.raises(bcipress.InputError, match="this is for the metric itr"):
         bcipress.evaluate(study | {"scoring": {"seconds_per_trial": 3}}, root=tmp_path)
+
+
+def test_a_shared_arm_that_fails_in_one_protocol_names_it(tmp_path):
+    short = protocol("b", 2, trials={"window": [0, 0.1]})
+    with pytest.raises(bcipress.InputError, match=r"\(In the protocol 'b'\.\)"):
+        bcipress.evaluate(study_of(protocol("a", 2), short), root=tmp_path)

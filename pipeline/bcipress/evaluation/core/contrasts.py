@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from bcipress.errors import raise_any, suggest
 from bcipress.evaluation.core.setting_types import OneOrMore, Positive
@@ -19,6 +21,13 @@ class ContrastSettings(Settings):
     arm: OneOrMore[str] = Field(min_length=1)
     minus: OneOrMore[str] = Field(min_length=1)
     margin: Positive | None = None
+
+    _place: float = PrivateAttr(default=inf)
+
+    def placed(self, place: int) -> Self:
+        copy = self.model_copy()
+        copy._place = place
+        return copy
 
     @property
     def sides(self) -> list[list[Key]]:
@@ -36,7 +45,8 @@ class Comparison:
     arm: list[Key]
     minus: list[Key]
     margin: float | None = None
-    declared: ContrastSettings | None = None
+    place: float = inf
+    """Among the study's declared contrasts. One that bcipress adds comes last."""
 
 
 def resolve_contrasts(
@@ -69,7 +79,7 @@ def resolve_contrasts(
                 problems.append(
                     f"{at('contrasts', index)}: the id {name!r} is taken. Give this contrast its own."
                 )
-            comparisons[name] = Comparison(name, label, arm, minus, contrast.margin, contrast)
+            comparisons[name] = Comparison(name, label, arm, minus, contrast.margin, contrast._place)
     raise_any(problems)
     return list(comparisons.values())
 

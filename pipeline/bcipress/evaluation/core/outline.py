@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import PrivateAttr
+from pydantic import PrivateAttr, field_validator
 
 from bcipress.evaluation.core.contrasts import ContrastSettings
 from bcipress.evaluation.core.setting_types import OneOrMore
@@ -64,6 +64,11 @@ class Outline(Settings):
     contrasts: list[ContrastSettings] = []
 
     _file: SettingsFile = PrivateAttr()
+
+    @field_validator("contrasts")
+    @classmethod
+    def _numbered(cls, contrasts: list[ContrastSettings]) -> list[ContrastSettings]:
+        return [each.placed(place) for place, each in enumerate(contrasts)]
 
     def at(self, *key: str | int) -> str:
         """Return `file:line: key`, to start a message with."""

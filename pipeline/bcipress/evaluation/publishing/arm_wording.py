@@ -139,11 +139,13 @@ def describe_permutations(experiment: Experiment, design: CrossValidation) -> It
     if any(arm.permutations for arm in experiment.arms):
         study, labels = experiment.study, design.trials.labels
         how = design.shuffler.describe(np.arange(len(labels)), labels, study.unit, study.people)
+        redrawn = " A draw that took a class from a training or test set was drawn again."
         text = (
             f"In each permutation, the labels of training and test trials alike were permuted{how}. They "
-            "stayed within a session, a condition and a fold wherever that left labels to move. Every fold "
-            "was refitted, with any tuning, and scored against the permuted labels. The one-sided p-value is "
-            "(1 + the permutations that scored at least as well) / (1 + all permutations). It is not "
-            "adjusted for the number of decoders."
+            "stayed within a session, a condition and a fold wherever that left labels to move."
+            f"{redrawn if len(design.permuter.at_risk) else ''} Every fold was refitted, with any tuning, "
+            "and scored against the permuted labels. The one-sided p-value is (1 + the permutations that "
+            "scored at least as well) / (1 + all permutations). It is not adjusted for the number of "
+            "decoders."
         )
         yield Note(topic="Permutation tests", text=text)

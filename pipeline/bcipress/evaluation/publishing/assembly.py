@@ -88,7 +88,7 @@ def assemble(study: Study, measured: list[Measured]) -> Release:
             },
             "methods": dict(methods),
             "results": {result.id: result for result in results},
-            "overview": overview_of(list(zip(results, summaries, strict=True)), study.contrasts),
+            "overview": overview_of(list(zip(results, summaries, strict=True))),
             "not_evaluated": [pending.model_dump() for pending in study.not_evaluated],
             "not_published": NOT_PUBLISHED + study.not_published,
             "provenance": Provenance(

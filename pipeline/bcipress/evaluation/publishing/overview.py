@@ -1,13 +1,12 @@
 """What a study's several results say together. Differences are pooled and arms ranked; scores never are."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from bcipress.evaluation.core.contrasts import Comparison, ContrastSettings, resolve_contrasts
+from bcipress.evaluation.core.contrasts import Comparison, resolve_contrasts
 from bcipress.evaluation.core.description import Description
 from bcipress.evaluation.core.outline import Outline
 from bcipress.evaluation.scoring.intervals import student, student_p
@@ -47,14 +46,13 @@ class Summarised:
 Results = list[tuple[Result, Summarised]]
 
 
-def overview_of(results: Results, declared: Sequence[ContrastSettings] = ()) -> Overview | None:
+def overview_of(results: Results) -> Overview | None:
     # A result of one person is never published, so nothing may be derived from it.
     if len(results := [pair for pair in results if pair[0].cohort.people > 1]) < 2:
         return None
     # The first declared contrast stands alone, and the first result may lack it.
     comparisons = sorted(
-        (each for _, own in results for each in own.comparisons),
-        key=lambda each: declared.index(each.declared) if each.declared in declared else len(declared),
+        (each for _, own in results for each in own.comparisons), key=lambda each: each.place
     )
     labels = {each.id: each.label for each in comparisons}
     by_metric: dict[str, list[PooledContrast]] = defaultdict(list)

@@ -36,11 +36,20 @@ class CrossValidation:
 
     @cached_property
     def permuter(self) -> Permuter:
-        sides: list[Ints] = [
-            np.flatnonzero(selected(self.trials.columns, each.train)) for each in self.conditions
+        trials, conditions = self.trials, self.conditions
+        sides: list[Ints] = [np.flatnonzero(selected(trials.columns, each.train)) for each in conditions]
+        sides += [np.concatenate(self.tests(each.id)) for each in conditions]
+        # Conditions come one by one, since all their folds together may leave nothing to move.
+        by_condition = [
+            [
+                rows
+                for fold in self.folds
+                if each.id in fold.tests
+                for rows in (fold.calibration, fold.tests[each.id])
+            ]
+            for each in conditions
         ]
-        sides += [np.concatenate(self.tests(each.id)) for each in self.conditions]
-        folds = [rows for fold in self.folds for rows in (fold.calibration, *fold.tests.values())]
+        parts = [membership(len(trials.labels), row_sets) for row_sets in (sides, *by_condition)]
+        row_sets = [fold.train for fold in self.folds] + [rows for own in by_condition for rows in own]
         with located(self.where):
-            parts = [membership(len(self.trials.labels), row_sets) for row_sets in (sides, folds)]
-            return Permuter.over(self.trials, self.shuffler, parts)
+            return Permuter.over(trials, self.shuffler, parts, row_sets)

@@ -1,6 +1,7 @@
 """A checked study, with where its data lie and where its work is done."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -50,6 +51,18 @@ class Job:
     def protocols(self) -> list["Job"]:
         """Each is read, sealed and audited on its own."""
         return [replace(self, study=each) for each in each_protocol(self.study)]
+
+    @contextmanager
+    def naming(self, protocol: "Job") -> Iterator[None]:
+        """A problem with a shared arm or contrast does not show in which protocol it came up."""
+        try:
+            yield
+        except InputError as error:
+            if not self.study.protocols:
+                raise
+            name = protocol.study.id.removeprefix(f"{self.study.id}-")
+            problems = (f"{each} (In the protocol {name!r}.)" for each in error.problems)
+            raise InputError(*problems) from error.__cause__
 
     def only(self, name: str) -> "Job":
         ids = [each.id for each in self.study.protocols]
