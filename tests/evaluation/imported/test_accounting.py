@@ -49,6 +49,11 @@ def test_a_column_that_divides_the_rows_stops_the_run_until_rows_are_chosen(
         {"is_train": (1, 0)},
         {"subset": ("A", "B")},
         {"fold": ("train", "test")},
+        {"role": ("fit", "eval")},
+        {"set": ("tr", "te")},
+        {"group": ("train_fold", "test_fold")},
+        {"in_train_set": (1, 0)},
+        {"held_out": (False, True)},
     ],
 )
 def test_whole_people_marked_as_training_data_are_not_scored(from_predictions, refusal, marks):
@@ -56,6 +61,28 @@ def test_whole_people_marked_as_training_data_are_not_scored(from_predictions, r
     table = predictions()
     table[column] = np.where(table.subject < "P04", *values)
     assert "rows that a model was trained on would be scored" in refusal(from_predictions, table)
+
+
+@pytest.mark.parametrize("part", ["session", "run"])
+def test_a_session_called_train_is_scored_only_if_the_study_says_so(from_predictions, refusal, part):
+    table = with_training_rows(part, "train", "test")
+    assert f'`columns = {{ {part} = "{part}" }}`' in refusal(from_predictions, table)
+    assert from_predictions(table, keep={part: "test"}).arms[0].balanced_accuracy.mean == over_people(
+        predictions()
+    )
+    assert from_predictions(table, columns={part: part}).arms[0].balanced_accuracy.mean == over_people(table)
+
+
+def test_a_rival_is_found_however_its_header_is_joined(from_predictions, from_scores, refusal):
+    table = predictions().assign(test_pred=predictions(1).y_pred)
+    assert 'predicted = "test_pred"' in refusal(from_predictions, table)
+    for header in ("testacc", "TestACC", "accuracy2"):
+        assert header in refusal(from_scores, f"subject,accuracy,{header}\n1,0.9,0.5\n2,0.8,0.6\n")
+
+
+def test_a_cohort_with_and_without_its_prefix_is_not_counted_twice(from_scores, refusal):
+    text = "subject,session,score\nS01,1,0.6\nS02,1,0.7\n1,2,0.65\n2,2,0.75\n"
+    assert "'1' and 'S01' look like one person" in refusal(from_scores, text)
 
 
 def test_harmless_extras_and_odd_names_change_nothing(from_predictions):
@@ -70,6 +97,9 @@ def test_harmless_extras_and_odd_names_change_nothing(from_predictions):
         code=table.trial % 2,
         file=table.subject + ".edf",
         _private=1,
+        note=np.where(np.arange(len(table)) == 7, "sneezed", None),
+        country=np.where(table.subject < "N", "TR", "DE"),
+        musical_training=np.where(table.subject < "N", "yes", "no"),
         smoothed=predictions(1).y_pred,
         **{"*": 1, "^a.*$": 2},
     )

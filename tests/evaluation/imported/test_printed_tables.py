@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
+from bcipress.evaluation.imported.summary_arithmetic import find_summaries
 from bcipress.release.reading import load_release
 from result_tables import means, means_of, paper, predictions, said
 
@@ -65,6 +67,37 @@ def test_rows_that_are_not_surely_summaries_are_never_dropped_silently(from_scor
     assert "'Hasard' may be no person" in refusal(from_scores, below.reset_index(), **WIDE)
     weighted = with_rows(TABLE, {"Weighted average": lambda each: each.mean() + 1})
     assert "looks like a summary" in refusal(from_scores, weighted.reset_index(), **WIDE)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        {"Chance": lambda _: 52.5},
+        {"Zufall": lambda _: 25},
+        {"95% CI": lambda each: 2.3 * each.sem()},
+        {"Signifikanz": lambda _: 0.03},
+        {"Gewichtet": lambda each: each.mean() + 0.8},
+    ],
+)
+def test_a_row_of_chance_levels_intervals_or_weighted_means_is_no_person(from_scores, refusal, rows):
+    table, [name] = with_rows(TABLE, rows).reset_index(), rows
+    assert f"{name!r} may be no person" in refusal(from_scores, table, **WIDE)
+    assert means(from_scores(table, drop={"person": name}, **WIDE)) == means_of(TABLE)
+
+
+def test_the_means_of_groups_of_people_are_no_people(from_scores, refusal):
+    groups = with_rows(TABLE[:4], {"Patients": "mean"}), with_rows(TABLE[4:], {"Controls": "mean"})
+    message = refusal(from_scores, pd.concat(groups).reset_index(), **WIDE)
+    assert 'drop = { person = ["Patients", "Controls"] }' in message
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_rounded_mean_below_named_people_is_noticed_in_a_single_column(seed):
+    scores = np.random.default_rng(seed).normal(70, 6, 8).round()
+    names = ["Ann", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Keskiarvo"]
+    table = pl.DataFrame({"person": names, "score": [*scores, scores.mean().round()], "metric": "accuracy"})
+    found = find_summaries(table, "person", ["metric"])
+    assert "Keskiarvo" in {*found.sure, *found.doubtful}
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -44,5 +44,5 @@ def one_person_twice(pairs: list[tuple[str, str]]) -> str:
     return (
         f"{pairs[0][0]!r} and {pairs[0][1]!r} look like one person, who would be counted twice and could be "
         f"on both sides of a split.{more} Spell each id one way. If they are two people, make their ids "
-        "differ by more than case, spaces, punctuation or leading zeros."
+        "differ by more than case, spaces, punctuation, leading zeros or a prefix such as S."
     )

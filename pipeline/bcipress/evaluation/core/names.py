@@ -29,7 +29,8 @@ def plain_label(value: object) -> str:
 
 def plain_labels(column: pl.Series) -> pl.Series:
     text = column.cast(pl.String)
-    return text.replace({value: plain_label(value) for value in text.drop_nulls().unique()})
+    odd = {value: plain for value in text.unique() if value and (plain := plain_label(value)) != value}
+    return text.replace(odd) if odd else text
 
 
 def person_key(person: str) -> str:
@@ -49,6 +50,10 @@ def two_spellings(people: Iterable[str]) -> Iterator[tuple[str, str]]:
     for person in people:
         if (other := first.setdefault(person_key(person), person)) != person:
             yield other, person
+    # `S1` and `P1` may be a student and a patient, but S1, S2, … beside 1, 2, … is one cohort spelt twice.
+    numbers = filter(None, map(re.compile("(?:s|p|sub|subj|subject|participant)([0-9]+)").fullmatch, first))
+    pairs = [(first[number[1]], first[number[0]]) for number in numbers if number[1] in first]
+    yield from pairs if len({bare for bare, _ in pairs}) > 1 else ()
 
 
 @cache

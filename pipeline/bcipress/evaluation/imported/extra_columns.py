@@ -11,7 +11,7 @@ from bcipress.evaluation.imported.questions import Question
 from bcipress.evaluation.imported.rivals import open_extras
 from bcipress.evaluation.imported.rows import ENTRY, PARTS, Rows, keep_line, quoted
 from bcipress.evaluation.imported.settings import ResultFiles
-from bcipress.evaluation.imported.words import is_of_test, means_training, words_of
+from bcipress.evaluation.imported.words import is_of_test, is_split_flag, training_among, words_of
 from bcipress.evaluation.tables.across import holds_numbers
 from bcipress.evaluation.tables.patterns import fields_in
 
@@ -25,14 +25,15 @@ _ONE_MODEL = ("person", *ENTRY, "seed", *PARTS)
 def refuse_training_rows(rows: Rows, source: ResultFiles) -> None:
     """Whole people or sessions may be marked as training data, and then no person's rows are divided."""
     kept = rows.called(*source.keep)
-    for name in (name for name in (*open_extras(rows, source), *rows.present("fold")) if name not in kept):
+    # A session may be called "train" and still have been held out, which naming its column declares.
+    parts = [name for name in rows.present(*PARTS) if name == "fold" or name not in source.named_columns]
+    for name in (name for name in (*open_extras(rows, source), *parts) if name not in kept):
         if rows.frame[name].n_unique() > _FEW or name == "cs_mode":
             continue
         header, values = rows.headers[name], _values(rows, name)
         words = [word for word in words_of(header) if word != "is"]
         of_splits = words in (["split"], ["subset"], ["partition"])
-        is_flag = len(words) == 1 and (means_training(words[0]) or is_of_test(header))
-        training = [value for value in values if means_training(value)]
+        is_flag, training = is_split_flag(header), training_among(values)
         if len(values) > 1 and rows.present("truth") and rows.determine(["truth"], name):
             continue
         if (
@@ -42,11 +43,16 @@ def refuse_training_rows(rows: Rows, source: ResultFiles) -> None:
         ):
             others = [value for value in values if value not in training] or ["test"]
             likely = next(filter(is_of_test, others), None)
+            settled = (
+                f"columns = {{ {name} = {quoted(header)} }}"
+                if name in ("session", "run")
+                else f"ignore = [{quoted(header)}]"
+            )
             problem = (
                 f"{rows.at(rows.frame[name].index_of((training or values)[0]) or 0)}: {header} holds "
                 f"{some(values)}, so rows that a model was trained on would be scored. Choose the held-out "
                 f"rows with {keep_line(name, likely or '…')}. If every row was held out, set "
-                f"`ignore = [{quoted(header)}]`."
+                f"`{settled}`."
             )
             if not values[1:]:
                 raise InputError(problem)
@@ -101,6 +107,9 @@ def _divides(rows: Rows, name: str, is_field: bool) -> bool:
     frame, cell = rows.frame, rows.present(*_ONE_MODEL)
     distinct = frame[name].n_unique()
     if distinct == 1 or (2 * distinct > frame.height and not is_field):
+        return False
+    # Notes on a few trials divide nothing.
+    if frame[name].null_count() > 0.9 * frame.height and not training_among([*_values(rows, name), "test"]):
         return False
     sizes = frame.group_by(*cell, name).agg(pl.len().alias("Rows")).group_by(cell).agg("Rows")["Rows"]
     sizes = sizes.filter(sizes.list.len() > 1)

@@ -28,6 +28,7 @@ def also_called(rows: Rows, source: ResultFiles, role: str, headers: Sequence[st
     if role in source.named_columns or not rows.present(role):
         return []
     known, written = set(map(loose_header, headers)), rows.headers
+    known |= {spelt for name in known for spelt in (f"test{name}", f"{name}test") if role != "person"}
     return [name for name in open_extras(rows, source) if loose_header(written[name]) in known]
 
 

@@ -9,7 +9,7 @@ from typing import Self
 import polars as pl
 
 from bcipress.errors import InputError, some
-from bcipress.evaluation.core.names import plain_label
+from bcipress.evaluation.core.names import plain_labels
 from bcipress.evaluation.imported.questions import Question
 from bcipress.evaluation.tables.table import Table, loose_header
 from bcipress.files import sha256_of
@@ -96,15 +96,7 @@ class Rows:
 
     def with_plain(self, *columns: str) -> Self:
         """Make 1 and 1.0 one value."""
-        frame = self.frame
-        for name in self.present(*columns):
-            odd = {
-                value: plain
-                for value in frame[name].unique().drop_nulls()
-                if (plain := plain_label(value)) != value
-            }
-            frame = frame.with_columns(pl.col(name).replace(odd)) if odd else frame
-        return replace(self, frame=frame)
+        return self.with_columns(*(plain_labels(self.frame[name]) for name in self.present(*columns)))
 
     def numbers(self, column: str) -> pl.Series:
         parts = [

@@ -21,6 +21,8 @@ from bcipress.evaluation.imported.words import SUMMARIES, words_of
 _ALSO_NAMES = {"ave", "av", "m", "sd", "se", "sem", "var", "variance", "deviation", "error", "sum", "grand"}
 _ALSO_NAMES |= {"max", "maximum", "best", "min", "minimum", "worst"}
 _NO_PERSON = {"pvalue", "chancelevel", "standarddeviation", "standarderror"}
+_NO_ID = {"chance", "p", "ci", "pooled", "weighted"}
+"""Someone may be called so, but hardly among S1, S2, S3."""
 _MOST = 8
 """Summary rows at one end of a table."""
 _SURE, _SURE_OF_EACH = 1000, 500
@@ -89,9 +91,39 @@ def find_summaries(table: pl.DataFrame, column: str, cells: Sequence[str]) -> Su
         if name in worded or (is_sure and (name in odd or not re.search("[0-9]", name)))
     }
     doubtful = {name: f"its scores are {what} of the others’" for name, what in best.held.items()}
-    doubtful |= dict.fromkeys(best.beyond, f"it stands with the summary {some(map(repr, best.held))}")
+    beyond = (name for name in best.beyond if name in odd or not re.search("[0-9]", name))
+    doubtful |= dict.fromkeys(beyond, f"it stands with the summary {some(map(repr, best.held))}")
+    if column == "person":
+        doubtful = dict(_unexplained(names, odd | worded, scores)) | doubtful
     doubtful |= {name: "it looks like a summary" for name in names if name in worded}
     return Summaries(sure, {name: why for name, why in doubtful.items() if name not in sure})
+
+
+def _unexplained(names: list[str], odd: set[str], scores: Floats) -> Iterator[tuple[str, str]]:
+    """Yield each row that has a sign of being no person, too weak to pass it over, with that sign."""
+    people, first = scores[[name not in odd for name in names]], 0
+    for at, name in enumerate(names):
+        compared = np.isfinite(scores[at]) & (np.isfinite(people).sum(axis=0) > 2)
+        if not compared.any() or not (name in odd or (at == len(names) - 1 and name[-1].isalpha())):
+            continue
+        own, others = scores[at, compared], people[:, compared]
+        # A table may give each group's mean below that group.
+        match = _match(scores[at], scores[first:at]) if at - first > 2 else None
+        first = at + 1
+        if match and match[0] == "the mean" and match[1] > 2:
+            yield name, "its scores are the mean of the rows above it"
+        elif name not in odd:
+            continue
+        elif not _NO_ID.isdisjoint(words_of(name)) and not _is_an_id(words_of(name)):
+            yield name, "it looks like a summary"
+        elif (own < np.nanmin(others, axis=0) / 2).all() and np.nanmin(others) > 0:
+            yield name, "its name is unlike the others’, and its scores are less than half of anyone’s"
+        elif np.ptp(own) == 0 and np.isclose(own[0] * np.arange(2, 6)[:, None], [1, 100], rtol=0.011).any():
+            yield name, "its name is unlike the others’, and its scores are a level of chance"
+        elif (
+            own.size > 1 and (np.abs(own - np.nanmean(others, axis=0)) < np.nanstd(others, axis=0) / 6).all()
+        ):
+            yield name, "its name is unlike the others’, and its scores are close to their mean"
 
 
 @dataclass(frozen=True)
