@@ -91,7 +91,7 @@ def find_summaries(table: pl.DataFrame, column: str, cells: Sequence[str]) -> Su
         if name in worded or (is_sure and (name in odd or not re.search("[0-9]", name)))
     }
     doubtful = {name: f"its scores are {what} of the others’" for name, what in best.held.items()}
-    beyond = (name for name in best.beyond if name in odd or not re.search("[0-9]", name))
+    beyond = [name for name in best.beyond if name in odd or not re.search("[0-9]", name)]
     doubtful |= dict.fromkeys(beyond, f"it stands with the summary {some(map(repr, best.held))}")
     if column == "person":
         doubtful = dict(_unexplained(names, odd | worded, scores)) | doubtful
