@@ -177,6 +177,12 @@ def citation(context: PageContext, results: list[Published]) -> Content:
     )
 
 
+def _cite(use: Use) -> Content:
+    if use.arguments:
+        raise InputError("{cite} takes no name: it cites this page. To cite a work, write [@key].")
+    return use.context.later(use.line, lambda shown: citation(use.context, shown))
+
+
 class Directive(NamedTuple):
     make: Callable[[Use], Content]
     options: tuple[str, ...] = ()
@@ -218,5 +224,5 @@ DIRECTIVES = {
     "related": Directive(
         lambda use: related(use.context, use.arguments or use.context.header.settings.related)
     ),
-    "cite": Directive(lambda use: use.context.later(use.line, lambda shown: citation(use.context, shown))),
+    "cite": Directive(_cite),
 }

@@ -17,7 +17,10 @@ from bcipress.settings import Settings
 
 MOST_DECIMALS = 9
 _BLOCK = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
-_TITLE = re.compile(r"\s*# +(.+?)[ #]*(?:\n|\Z)")
+_TITLE = re.compile(r"\s*# +(.+?)(?: +#+)? *(?:\n|\Z)")
+_WORDING = ("title", "description", "keywords")
+# As in "run #3" or "run # 3". A comment has a space and then a word.
+_NUMBER_SIGN = re.compile(r"[ \t]+#(?:\S| \d)")
 # The base loader reads every value as text, so that a title such as "No" or "1.10" stays as it is.
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -95,7 +98,18 @@ def _load(text: str, path: Path, first: int) -> tuple[dict[str, object], dict[st
     raise_any(
         f"{path}:{lines[key]}: {key}: this key is given twice." for key, line in keys if lines[key] != line
     )
+    raise_any(
+        f"{path}:{first + value.end_mark.line}: {key.value}: YAML takes the # for a comment, so the rest of "
+        "the line would be lost. Put quotes around the value."
+        for key, value in (tree.value if tree else ())
+        if key.value in _WORDING and _NUMBER_SIGN.match(text, value.end_mark.index) and not _is_closed(value)
+    )
     return {key: value for key, value in (given or {}).items() if value != ""}, lines
+
+
+def _is_closed(value: yaml.Node) -> bool:
+    """Whether quotes or brackets show where a value ends."""
+    return not isinstance(value, yaml.ScalarNode) or bool(value.style)
 
 
 def _problems(error: ValidationError, path: Path, lines: dict[str, int]) -> Iterator[str]:

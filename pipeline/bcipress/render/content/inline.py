@@ -19,12 +19,14 @@ from bcipress.render.report.published import pick
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # A formula that is only a figure, such as $77\%$, goes stale as any typed figure does.
-_ONLY_A_FIGURE = re.compile(r"[-+\d.]+(?:\\%)?")
+_ONLY_A_FIGURE = re.compile(r"[-+\d.]+(?:\\?%)?")
 
 
 class InlineReader:
     def __init__(self, context: PageContext) -> None:
         self.context = context
+        self.link_labels: set[str] = set()
+        """Those of the `[label]: address` lines that a link uses."""
         self.footnotes, self.citations, self.formulas = (
             Footnotes(context),
             Citations(context),
@@ -101,6 +103,7 @@ class InlineReader:
 
     def _attributes(self, token: Token, line: int) -> dict[str, str]:
         attributes = {name: str(value) for name, value in token.attrs.items()}
+        self.link_labels.add(token.meta.get("label", ""))
         for name in attributes.keys() & {"href", "src"}:
             attributes[name] = self._address(attributes[name])
             if is_internal(attributes[name]):

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 _dollars = math_inline_dollar(allow_space=False, allow_digits=False, allow_double=True)
 # A price and a later dollar sign: "$5 an hour (in US$)", "$5 ($x$)" or "$5, see `a$b`".
 _NO_FORMULA = re.compile(r"^\$\d[\d.,]*\s+[A-Za-z]{2,}\s|[(/]\$$|`")
+# TeX would drop the rest of the line. Only a formula of several lines can have a comment.
+_PERCENT = {False: re.compile(r"(?<!\\)%"), True: re.compile(r"(?<=\d)%")}
 
 
 def mathematics_plugin(parser: MarkdownIt) -> None:
@@ -52,6 +54,7 @@ class Formulas:
         from math_core import LatexError
 
         source = f"$${tex}$$" if display else f"${tex}$"
+        tex = _PERCENT["\n" in tex].sub(r"\\%", tex)
         try:
             self._converter.convert_with_global_state(tex, displaystyle=display)
         except LatexError as error:

@@ -29,7 +29,9 @@ _ANCHOR = re.compile(r"\s*\{#([^\s{}]+)\}$")
 
 @cache
 def _markdown() -> MarkdownIt:
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark", {"store_labels": True, "inline_definitions": True}).enable(
+        ["table", "strikethrough"]
+    )
     parser.use(myst_role_plugin).use(mathematics_plugin).use(citation_plugin)
     return parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
 
@@ -38,11 +40,13 @@ class Parser:
     def __init__(self, context: PageContext) -> None:
         self.context, self._inline = context, InlineReader(context)
         self._shared: dict[str, Any] = {}
+        self._definitions: list[tuple[int, Token]] = []
 
     def page(self, text: str, first: int) -> list[Node]:
         """Parse a page's body, and end it with its footnotes and references."""
         body = self.parse(text, first)
         self._inline.formulas.finish()
+        self.context.warn_all(0, slips.in_link_definitions(self._definitions, self._inline.link_labels))
         footnotes, references = self._inline.footnotes.listed(), self._inline.citations.listed()
         # An author may end with a heading of their own for the list, as in Pandoc.
         if references and body and isinstance(last := body[-1], Element) and last.tag in HEADINGS:
@@ -96,6 +100,9 @@ class Parser:
 
     def _leaf(self, token: Token, line: int) -> Content:
         match token.type:
+            case "definition":
+                self._definitions.append((line, token))
+                return None
             case "hr":
                 return el("hr")
             case "html_block":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from decimal import Decimal
 from functools import partial
 
 from pydantic import BaseModel
@@ -129,6 +130,7 @@ def fact(context: PageContext, text: str) -> Node:
     result_id, _, rest = reference.partition("/")
     published = context.result(result_id)
     found: object = {**dict(published.result), "dataset": published.dataset}
+    name = ""
     while rest or _parts(found):
         parts = _parts(found)
         if not rest:
@@ -141,10 +143,12 @@ def fact(context: PageContext, text: str) -> Node:
     match found:
         case str() | date():
             return str(found)
+        case bool():
+            raise InputError(f"{reference} is only true or false. Say it in your own words.")
         case int() | float():
-            return number(
-                format_number(found, isinstance(found, float) + 0 if decimals is None else decimals)
-            )
+            # A measured time is rounded. A setting, such as 0.25, must keep its digits.
+            own = 1 if name == "seconds" else len(format(Decimal(str(found)), "f").partition(".")[2])
+            return number(format_number(found, own if decimals is None else decimals))
     raise InputError(f"the release gives no {reference}.")
 
 

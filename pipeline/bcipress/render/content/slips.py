@@ -82,6 +82,19 @@ def in_table_row(source: str, columns: int) -> Warnings:
         )
 
 
+def in_link_definitions(definitions: list[tuple[int, Token]], used: set[str]) -> Warnings:
+    """A line such as `[1]: Smith2020` gives a link's address, and is not shown. Each comes with its line."""
+    waiting = set(used)
+    for line, token in definitions:
+        if token.meta["id"] not in waiting:
+            label = token.meta["label"]
+            yield (
+                line,
+                f"this line is left out: no link uses it as an address. To show it, write \\[{label}].",
+            )
+        waiting.discard(token.meta["id"])
+
+
 def in_plain_text(text: str, where: str) -> Warnings:
     """Check text that is not read as Markdown, such as a title."""
     if role := next((found for found in _NAME.finditer(text) if found[1] in ROLES), None):

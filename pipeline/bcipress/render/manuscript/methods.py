@@ -181,7 +181,7 @@ def _comparisons(published: Published) -> Iterator[str]:
     declared = [
         (metric, each) for metric, listed in published.result.paired_contrasts.items() for each in listed
     ]
-    if not declared:
+    if not published.first_contrast:
         return
     labels = {each.id: f"“{published.label(each)}”" for _, each in declared}
     yield f"The study declared {counted(len(labels), 'paired contrast')}: {series(labels.values())}."
@@ -189,6 +189,10 @@ def _comparisons(published: Published) -> Iterator[str]:
         yield "A contrast’s p-value is two-sided, and comes from the same statistic as its interval."
     if len(labels) > 1 and any(each.p_adjusted is not None for _, each in declared):
         yield "Within each metric, p-values were adjusted by Holm’s method."
+        yield (
+            f"The first contrast, {labels[published.first_contrast[0].id]}, was judged by its unadjusted "
+            "interval. Any other counted as a difference only if its adjusted p-value was also below 0.05."
+        )
     for metric, each in declared:
         if each.margin:
             yield (

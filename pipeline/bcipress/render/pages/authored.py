@@ -92,17 +92,19 @@ def _closing(context: PageContext, results: list[Published]) -> list[Node]:
 
 def _card(context: PageContext, results: list[Published]) -> Card:
     header = context.header
-    answer = (
-        text_of(context.answer)
-        or header.settings.description
-        or (context.catalog.summary(results[0].result.id).card.answer if len(results) == 1 else "")
-    )
-    card = card_of(header.address, header.title, answer, results, context.figure)
     # A page that only quotes an old figure, or shows its correction too, is not itself superseded.
     is_outdated = any(
         each.superseded_by and not any(newer.result in context.results for newer in each.superseded_by)
         for each in results
         if context.featured & {each.result.id, each.release.release_id}
     )
+    # An erratum must not be summed up by the finding that it corrects.
+    has_own_finding = len(results) == 1 and (is_outdated or not results[0].superseded_by)
+    answer = (
+        text_of(context.answer)
+        or header.settings.description
+        or (context.catalog.summary(results[0].result.id).card.answer if has_own_finding else "")
+    )
+    card = card_of(header.address, header.title, answer, results, context.figure)
     tags = [QUOTES_SUPERSEDED if tag == SUPERSEDED and not is_outdated else tag for tag in card.tags]
     return replace(card, tags=tags, marked_up=context.answer)
