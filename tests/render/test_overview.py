@@ -82,7 +82,7 @@ def test_a_cell_claims_what_its_result_claims():
     results[4]["design"] = design(leakage_allowed=True)
     results[5]["arms"][0] = arm("new", 0.9)
     results[6] |= {"arms": results[6]["arms"][1:], "paired_contrasts": {}}
-    assert signs(document) == ["▲■", "▲□", "▼×", "○□", "?", "?□", None]
+    assert signs(document) == ["▲■", "▲□", "▼×", "○□", "?", "?", None]
     cells = score_matrix(benchmark(document).results).rows[0].scores
     assert [bool(each and each.is_clear) for each in cells] == [True] + [False] * 6
     assert signs(document, "time")[:1] == ["▲"]
@@ -199,6 +199,8 @@ def test_every_page_that_shows_an_arm_keeps_its_cautions(site):
         for text in site.both(address):
             for caution in ("It saw the test windows.", "random weights", "simulated data", "superseded"):
                 assert caution.lower() in text.lower(), (address, caution)
+    stale = "This still includes the superseded figures of “Task 1”."
+    assert [site.both(address)[1].count(stale) for address in ("results/study/", "topics/story/")] == [3, 1]
     assert "(Superseded)" not in site.read("results/study/index.html"), "two of its results still stand"
     assert (
         "| New (random weights) (uses unlabelled test data) | not run | 66.0%"
@@ -249,6 +251,13 @@ def test_a_mistake_is_named(site, typed, expected):
     site.page(typed)
     (problem,) = site.problems()
     assert expected in problem
+
+
+def test_a_limit_names_its_protocols_unless_all_share_it(site):
+    site.page("```{limits} study\n```")
+    built(site, changed(study(), "results.study-1.limitations", ["Few people.", "The figures are made up."]))
+    for address in ("results/study/", "topics/story/"):
+        assert "- The figures are made up.\n- In “Task 1”: Few people.\n" in site.both(address)[1]
 
 
 def test_a_method_and_a_dataset_list_their_scores(site):

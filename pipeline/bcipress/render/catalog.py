@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -132,11 +132,10 @@ class Catalog:
         return Benchmark([self.result(each.id) for each in listing.results])
 
     def overview_card(self, listing: Listing) -> Card | None:
-        if listing.overview and listing.id in self.overviews:
-            return replace(
-                listing.overview, tags=[*filter(None, [self.mark(listing)]), *listing.overview.tags]
-            )
-        return None
+        if listing.id not in self.overviews:
+            return None
+        # The cached card does not know of later corrections.
+        return study_card(self.study(listing.id)) if self.mark(listing) else listing.overview
 
     def summary(self, result_id: str) -> ListedResult:
         return next(each for each in self.homes[result_id].results if each.id == result_id)

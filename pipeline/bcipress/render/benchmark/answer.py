@@ -7,7 +7,7 @@ from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm
 from bcipress.render.benchmark import sentences as said
 from bcipress.render.benchmark.forest import Forest, forests
-from bcipress.render.benchmark.study import Benchmark
+from bcipress.render.benchmark.study import Benchmark, stale
 from bcipress.render.document.tree import Content, Node, el, joined, text_of
 from bcipress.render.report import captions, claims, findings, sentences, wording
 from bcipress.render.report.answer import MOST_WORDS, main_limit, words_in
@@ -25,7 +25,7 @@ def study_answer(study: Benchmark) -> list[Node]:
     chance, limit = _against_chance(study, shown, "" if parts else simulated), main_limit(study.shared_limits)
     # The count of protocols is the first thing to go, since the forest plot shows it.
     kept = parts if words_in(opening, *parts, chance, limit) <= MOST_WORDS else parts[:1]
-    return joined(" ", [opening, *kept, chance, limit])
+    return joined(" ", [opening, *kept, chance, limit, stale(study.results)])
 
 
 def study_card(study: Benchmark) -> Card:

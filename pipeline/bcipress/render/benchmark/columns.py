@@ -1,6 +1,6 @@
 """A result's scores in one condition, as words. They are cached, so a list of scores reads no release."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from bcipress.prose import capital, series
@@ -10,7 +10,7 @@ from bcipress.render.benchmark import sentences as said
 from bcipress.render.report import captions, findings, sentences, wording
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.figures import shared_reason
-from bcipress.render.report.findings import Chance
+from bcipress.render.report.findings import Chance, Verdict
 from bcipress.render.report.published import Published, is_random
 from bcipress.render.report.tables import Cell, estimate_cell
 
@@ -18,6 +18,14 @@ from bcipress.render.report.tables import Cell, estimate_cell
 class Sign(NamedTuple):
     shape: str
     words: str
+
+
+_SIGNS = {
+    (shape, is_majority): Sign(shape, words.format(baseline=baseline))
+    for shape, words in said.KEY.items()
+    for is_majority, baseline in sentences.BASELINES.items()
+}
+_NO_CLAIM = (Verdict.NO_INTERVAL, Verdict.NO_WIDTH, Verdict.LEAKY)
 
 
 class Score(NamedTuple):
@@ -119,14 +127,20 @@ def _score(published: Published, arm: Arm, metric: str, reason: str, choice: Cho
     named = (arm.id, arm.role, is_random(arm)), choice.label(published, arm), note, arm.methods
     if not (estimate := arm.estimates.get(metric)):
         return Score(*named, Cell(said.NO_FIGURE.format(metric=published.measure(metric))))
-    chance = findings.against_chance(published, arm, metric)
-    baseline = sentences.BASELINES[findings.has_majority_baseline(published, arm, metric)]
-    shape = said.CHANCE_SIGNS[chance]
-    signs = [Sign(shape, said.KEY[shape].format(baseline=baseline))]
-    # Decoders are compared with controls in the primary metric alone.
-    is_compared = metric == published.result.metrics[0] and chance is not Chance.LEAKY
-    if is_compared and (worst := findings.worst_standing(published, arm)) is not None:
-        signs.append(Sign(shape := said.CONTROL_SIGNS[worst], said.KEY[shape]))
     figure = estimate_cell(published, estimate.mean, estimate, published.format(metric), "")
     figure = figure._replace(note=sentences.NO_INTERVAL) if reason else figure
-    return Score(*named, figure, p_equals(test.p_value) if (test := estimate.permutation) else "", signs)
+    test = p_equals(estimate.permutation.p_value) if estimate.permutation else ""
+    return Score(*named, figure, test, [*_signs(published, arm, metric)])
+
+
+def _signs(published: Published, arm: Arm, metric: str) -> Iterator[Sign]:
+    chance = findings.against_chance(published, arm, metric)
+    # Nobody expects a claim of a control with no spread, such as a constant guess.
+    if arm.role == "decoder" or chance is not Chance.NO_INTERVAL:
+        yield _SIGNS[said.CHANCE_SIGNS[chance], findings.has_majority_baseline(published, arm, metric)]
+    # Decoders are compared with controls in the primary metric alone.
+    if metric == published.result.metrics[0]:
+        found = [each for _, each in findings.standings(published, arm)]
+        worst = min((each.clear_lead for each in found), default=0)
+        if worst or any(each.verdict not in _NO_CLAIM for each in found):
+            yield _SIGNS[said.CONTROL_SIGNS[worst], False]

@@ -9,7 +9,7 @@ from bcipress.release.metrics import METRICS
 from bcipress.release.model import Contrast, PooledContrast
 from bcipress.release.numbers import Format
 from bcipress.render.benchmark import sentences as said
-from bcipress.render.benchmark.study import Benchmark
+from bcipress.render.benchmark.study import Benchmark, stale
 from bcipress.render.report import captions, claims, findings, wording
 from bcipress.render.report.axis import axis_around
 from bcipress.render.report.cards import MOST_ROWS
@@ -202,6 +202,7 @@ class Forest:
         return wording.spaced(
             said.TAU.format(tau=self.tau) if self.pooled else None,
             said.ROUGH_TAU.format(count=count) * (0 < count < FEW_DATASETS),
+            stale(each for each, _ in self.members),
             *self.multiplicity,
         )
 

@@ -5,7 +5,7 @@ from bcipress.prose import counted, full_stop
 from bcipress.release.model import MeanRank
 from bcipress.release.numbers import format_number
 from bcipress.render.benchmark import sentences as said
-from bcipress.render.benchmark.study import Benchmark
+from bcipress.render.benchmark.study import Benchmark, stale
 from bcipress.render.report import captions, wording
 from bcipress.render.report.axis import MOST_STEPS, Axis
 from bcipress.render.report.choice import DEFAULTS, Choice
@@ -62,7 +62,9 @@ def rank_figure(study: Benchmark, choice: Choice = DEFAULTS) -> Figure:
     step = -int((1 - last) // MOST_STEPS)
     return Figure(
         full_stop(choice.title or said.RANKS.format(count=len(rows))),
-        wording.spaced(key, said.RANK_LIMIT, said.RANKED_WITHOUT * (len(ranked) < len(study.results))),
+        wording.spaced(
+            key, stale(ranked), said.RANK_LIMIT, said.RANKED_WITHOUT * (len(ranked) < len(study.results))
+        ),
         source_line(ranked),
         rows,
         Axis(1, last, [(at, str(at)) for at in range(1, int(last) + 1, step)]),

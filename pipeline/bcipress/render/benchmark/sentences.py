@@ -116,11 +116,10 @@ LOSES_TO_CONTROL = " It is worse than a control in {count}."
 # Pages
 OVERVIEW = "Overview of {count} results"
 OWN_PAGES = "Each result’s page has its design, method, controls, limits and audit."
-ONLY_IN = "In {titles}: {limit}"
 THESE_DATASETS = (
-    "Each figure describes its protocol’s cohort and design. "
-    "These datasets are not a random sample of tasks, so a pooled difference or rank may not hold on others."
+    "These datasets are not a random sample of tasks, so what holds over them may not hold on others."
 )
+STALE = "This still includes the superseded figures of {titles}."
 TAKEN_ADDRESS = (
     "{path}: this release gets no overview page, because a result in another release has its id, {name!r}. "
     "Give one of them another id."

@@ -1,10 +1,12 @@
 """The results of one study, with the release's overview of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from bcipress.prose import series
 from bcipress.release.model import Contrast, Overview, Release
+from bcipress.render.benchmark.sentences import STALE
 from bcipress.render.report.published import Published, result_address
 
 
@@ -48,3 +50,9 @@ class Benchmark:
     def shared_limits(self) -> list[str]:
         first, *others = (each.result.limitations for each in self.results)
         return [text for text in first if all(text in own for own in others)]
+
+
+def stale(results: Iterable[Published]) -> str:
+    """A correction of one result does not reach the figures that were made from it."""
+    titles = [f"“{each.short_title}”" for each in results if each.superseded_by]
+    return STALE.format(titles=series(titles)) if titles else ""

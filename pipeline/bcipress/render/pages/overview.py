@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bcipress.prose import series
 from bcipress.render.benchmark import sentences as said
 from bcipress.render.benchmark.answer import study_answer, study_card
 from bcipress.render.benchmark.forest import forests
@@ -44,7 +43,13 @@ def overview_page(
             p(said.OWN_PAGES),
             bullets((link(each.address, each.short_title) for each in results), kind="related"),
         ),
-        section("Limits", "limits", _limits(study), release.scope and lead("Scope", release.scope)),
+        section(
+            "Limits",
+            "limits",
+            notes.limits(results),
+            p(said.THESE_DATASETS),
+            release.scope and lead("Scope", release.scope),
+        ),
         section("Not yet evaluated, or withheld", "not-evaluated", notes.not_evaluated([release])),
         section(
             "Credits",
@@ -77,18 +82,3 @@ def _differences(study: Benchmark) -> Content:
         folded(own[0].label, [each.figure() for each in own], when=many and own is not by_contrast[0])
         for own in by_contrast
     ]
-
-
-def _limits(study: Benchmark) -> Content:
-    """Say of each limit where it applies, unless that is everywhere."""
-    where: dict[str, list[str]] = {}
-    for each in study.results:
-        for text in each.result.limitations:
-            where.setdefault(text, []).append(each.short_title)
-    shared = study.shared_limits
-    own = [
-        said.ONLY_IN.format(titles=series(titles), limit=text)
-        for text, titles in where.items()
-        if text not in shared
-    ]
-    return notes.limits(study.results, [*shared, *own, said.THESE_DATASETS])

@@ -22,7 +22,7 @@ from bcipress.render.document.tree import (
 from bcipress.render.report import captions, wording
 from bcipress.render.report.credits import distinct, origin
 from bcipress.render.report.folding import MOST_OPEN_ROWS, folded
-from bcipress.render.report.published import RANDOM_WEIGHTS, Published
+from bcipress.render.report.published import RANDOM_WEIGHTS, Published, has_overview
 from bcipress.render.report.wording import fill
 
 
@@ -147,18 +147,28 @@ def network(encoder: Encoder) -> list[Node]:
     return joined(" ", said)
 
 
-def limits(results: Sequence[Published], worded: Sequence[str] = ()) -> list[Node]:
-    """List the results' limitations, or those that a page has `worded` for them."""
-    stated = dict.fromkeys(text for each in results for text in each.result.limitations)
+def limits(results: Sequence[Published]) -> list[Node]:
+    stated: dict[str, list[Published]] = {}
+    for each in results:
+        for text in each.result.limitations:
+            stated.setdefault(text, []).append(each)
     unsupported = dict.fromkeys(text for each in results for text in each.result.claims_not_supported)
     exposure = dict.fromkeys(filter(None, (each.result.prior_exposure for each in results)))
     designs = dict.fromkeys(wording.with_held_out(each, each.people) for each in results)
     general = captions.DESCRIBES.format(designs=series(designs))
     return nodes(
-        bullets(worded or [*stated, general]),
+        bullets([*(_where(text, own, results) for text, own in stated.items()), general]),
         lead("Seen beforehand", " ".join(map(sentence, exposure))) if exposure else None,
         [p(el("strong", captions.UNSUPPORTED)), bullets(unsupported)] if unsupported else None,
     )
+
+
+def _where(limit: str, own: Sequence[Published], results: Sequence[Published]) -> str:
+    """Name the results that a limit is about, unless the page is about one experiment."""
+    is_one = len({each.result.dataset for each in results}) == 1 and not has_overview(own[0].release)
+    if is_one or len(own) == len(results):
+        return limit
+    return captions.IN_RESULTS.format(titles=series(f"“{each.short_title}”" for each in own), text=limit)
 
 
 def audit(results: Sequence[Published]) -> list[Node]:

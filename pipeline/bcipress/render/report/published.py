@@ -81,11 +81,12 @@ class Published:
             return f"{dataset.short_name or dataset.name}, {self.result.configuration or title}"
         return dataset.short_name or dataset.name
 
-    @property
+    @cached_property
     def heading(self) -> str:
         """The results of one study share its question, so each one's page also names its protocol."""
-        is_shared = has_overview(self.release) and self.result.question == self.release.question
-        return f"{self.short_title}: {self.result.question}" if is_shared else self.result.question
+        question = self.result.question
+        is_shared = sum(each.question == question for each in self.release.results.values()) > 1
+        return f"{self.short_title}: {question}" if is_shared else question
 
     @cached_property
     def design(self) -> DesignKind | None:
