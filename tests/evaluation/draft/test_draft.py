@@ -154,6 +154,36 @@ def test_a_draft_for_one_recording_or_one_array_evaluates(tmp_path, run):
     assert run(tmp_path / "all.npz")[0].cohort.people == 3
 
 
+def with_events(path, names, seed, onsets=None):
+    onsets = np.arange(len(names)) + 0.5 if onsets is None else onsets
+    notes = [(onset, None, name) for onset, name in zip(onsets, names, strict=True)]
+    write_edf(path, list(zip(CHANNELS, signals(seed), strict=True)), annotations=notes)
+
+
+@pytest.mark.parametrize(
+    ("names", "onsets", "trials", "metrics"),
+    [
+        ("cc" + "ab" * 8, None, 16, ["balanced_accuracy", "auroc"]),
+        ("a" * 8 + "b" * 12, None, 20, ["balanced_accuracy"]),
+        ("ab" * 10, np.arange(20) / 3, 20, ["balanced_accuracy", "auroc"]),
+    ],
+)
+def test_one_person_s_draft_runs_with_rare_classes_blocks_of_one_class_or_overlap(
+    tmp_path, run, names, onsets, trials, metrics
+):
+    with_events(tmp_path / "p1.edf", names, 1, onsets)
+    [result] = run(tmp_path)
+    assert (result.cohort.trials, list(result.metrics)) == (trials, metrics)
+
+
+def test_an_event_that_most_people_lack_is_no_class(tmp_path):
+    for person, extra in enumerate(["cccc", "dddd", ""]):
+        with_events(tmp_path / f"p{person}.edf", "ab" * 6 + extra, person)
+    text = draft_study(tmp_path)
+    assert list(tomllib.loads(text)["trials"]["classes"]) == ["a", "b"]
+    assert "most people lack are left out: 'c', 'd'" in said(text)
+
+
 def test_the_command_writes_a_draft_that_cannot_be_published_as_it_is(tmp_path, capsys):
     (tmp_path / "r.csv").write_text("subject,score\n1,0.6\n2,0.7\n")
     draft = ["draft", str(tmp_path / "r.csv"), "--out", str(tmp_path / "study.toml")]

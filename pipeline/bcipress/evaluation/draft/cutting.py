@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Any
 
@@ -12,6 +12,7 @@ import polars as pl
 
 from bcipress.errors import some
 from bcipress.evaluation.core.names import naturally_sorted
+from bcipress.evaluation.draft.coverage import can_rank, usable_classes
 from bcipress.evaluation.draft.survey import Survey
 from bcipress.evaluation.draft.text import todo
 from bcipress.evaluation.recordings.trial_columns import LABELS, TIMES
@@ -44,14 +45,19 @@ class Proposal:
     fewest_units: int | None = None
     """The fewest events or recordings that a class has."""
     remarks: list[str] = field(default_factory=list)
+    overlaps: bool = False
+    """Whether some windows do."""
+    can_rank: bool = True
 
 
 def proposed_trials(files: Sequence[Found], read: Mapping[str, Survey]) -> Proposal:
-    return _from_events(list(read.values())) or _from_names(files, read)
+    owners = {file.name: file.fields.get("person") for file in files}
+    return _from_events(list(read.values()), [owners[name] for name in read]) or _from_names(files, read)
 
 
-def _from_events(surveys: Sequence[Survey]) -> Proposal | None:
+def _from_events(surveys: Sequence[Survey], owners: Sequence[str | None]) -> Proposal | None:
     eventful = [each for each in surveys if each.events.height]
+    owners = [owner for owner, each in zip(owners, surveys, strict=True) if each.events.height]
     tables = [_without_gdf_signs(each) for each in eventful]
     events = pl.concat(tables, how="diagonal_relaxed") if tables else pl.DataFrame()
     others = [name for name in events.columns if name.lower() not in _NO_LABELS] * (
@@ -75,17 +81,46 @@ def _from_events(surveys: Sequence[Survey]) -> Proposal | None:
             continue
         chosen = [table.filter(pl.col(label).is_in(classes)) for table in tables if label in table.columns]
         windows, seconds, per_event = _windows(surveys, chosen)
-        if "window" in windows:
-            ends = (each.seconds - windows["window"][0][1] for each in eventful)
-            fitting = (table.filter(pl.col("onset") <= end) for table, end in zip(tables, ends, strict=True))
-            left = pl.concat(fitting, how="diagonal_relaxed")[label]
-            counts = {name: int((left == name).sum()) for name in classes}
         remarks = [f"To divide long trials into windows, add length = {WINDOW:g}."] * (not surveys[0].seconds)
         fewest = None if "threshold" in settings else min(counts[name] for name in classes)
-        return Proposal(
-            settings | windows, seconds, per_event * sum(counts[name] for name in classes), fewest, remarks
-        )
+        trials = per_event * sum(counts[name] for name in classes)
+        proposal = Proposal(settings | windows, seconds, trials, fewest, remarks)
+        if "window" not in windows:
+            return proposal
+        first, last = windows["window"][0]
+        fitting = [
+            (owner, table.filter(pl.col("onset").is_between(-first, each.seconds - last)).sort("onset"))
+            for owner, each, table in zip(owners, eventful, tables, strict=True)
+            if label in table.columns
+        ]
+        if narrowed := _narrowed(proposal, label, classes, fitting):
+            return narrowed
     return None
+
+
+def _narrowed(
+    proposal: Proposal, label: str, classes: list[str], fitting: Sequence[tuple[str | None, pl.DataFrame]]
+) -> Proposal | None:
+    """Keep the classes that can be evaluated, given each file's person and the events that fit in it."""
+    by_person: dict[str | None, list[str]] = defaultdict(list)
+    for owner, table in fitting:
+        by_person[owner] += table[label].to_list()
+    people, usable = list(by_person.values()), classes
+    if "classes" in proposal.settings and None not in by_person:
+        usable = usable_classes(people, classes)
+        if len(usable) < 2:
+            return None
+        rare = some(repr(name) for name in classes if name not in usable)
+        where = "most people lack" if len(people) > 1 else "are too rare to train on and test"
+        proposal = replace(
+            proposal,
+            settings=proposal.settings | {"classes": ({name: name for name in usable}, _CLASSES)},
+            remarks=[*proposal.remarks, *[f"Events that {where} are left out: {rare}."] * bool(rare)],
+            can_rank=can_rank(people, usable),
+        )
+    onsets = [table.filter(pl.col(label).is_in(usable))["onset"].to_numpy() for _, table in fitting]
+    overlaps = any((np.diff(own) < proposal.seconds - 1e-6).any() for own in onsets)
+    return replace(proposal, trials=sum(map(len, onsets)), overlaps=overlaps)
 
 
 def _without_gdf_signs(survey: Survey) -> pl.DataFrame:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from bcipress.evaluation.draft.coverage import BLOCKS
 from bcipress.evaluation.draft.cutting import Proposal, proposed_trials
 from bcipress.evaluation.draft.survey import Survey
 from bcipress.evaluation.draft.text import comment, pair, todo
@@ -51,7 +52,7 @@ class Design:
         yield "\n[split]"
         yield from self._split()
         yield "\n[scoring]"
-        yield pair("metrics", ["balanced_accuracy", "auroc"])
+        yield pair("metrics", ["balanced_accuracy", *["auroc"] * self.trials.can_rank])
         yield pair("shuffles", 20, "fits to shuffled labels, which show what chance produces")
         yield from self._arms()
 
@@ -62,7 +63,11 @@ class Design:
             )
             return
         yield pair("hold_out", "block", "one person’s table is printed, and is not published")
-        yield pair("folds", 5)
+        yield pair("folds", BLOCKS)
+        if self.trials.overlaps:
+            yield pair(
+                "gap", 0.1, "some windows overlap, so those beside a held-out block are not trained on"
+            )
         if self.trials.fewest_units in (0, 1) and "length" not in self.trials.settings:
             yield comment(
                 "A class has fewer than two trials, which no split can train on and test. Add recordings."
@@ -102,7 +107,9 @@ class Design:
     def _permutations(self, width: int) -> str:
         line = pair("permutations", 999, "tests against chance, by refitting to permuted labels")
         trials = self.trials.trials * len(self.files) / max(1, len(self.surveys))
-        work = (self.people if self.people > 1 else 5) * trials * (1 + (self.channels or 32) * width / 200)
+        work = (
+            (self.people if self.people > 1 else BLOCKS) * trials * (1 + (self.channels or 32) * width / 200)
+        )
         return (
             line
             if 0 < work <= _QUICK_WORK
