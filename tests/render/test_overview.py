@@ -18,7 +18,7 @@ from bcipress.render.report.published import Published, has_overview
 from bcipress.render.settings import SiteSettings
 from release_example import changed, mutations, parse
 from render.example_site import Html, arm, contrast, design, release, snapshot
-from render.example_studies import METRIC, study
+from render.example_studies import METRIC, curve, study
 
 POOLED = f"overview.pooled_contrasts.{METRIC}.0"
 
@@ -271,6 +271,13 @@ def test_a_method_and_a_dataset_list_their_scores(site):
     ]
     assert "[Set 1: Task 1](../../results/study-1/)" in page
     assert re.findall(r"\| ([\d.]+%)", site.read("datasets/set-1/index.md")) == ["66.0%", "60.0%", "55.0%"]
+
+
+def test_of_a_large_result_a_list_shows_each_arm_once(site):
+    page = built(site, curve(range(13)), address="datasets/made-up/")[1]
+    assert page.count("one of the 13 conditions on its page") == page.count("| Alone |") == 1
+    assert "Budget 12](../../results/curve/)" in page
+    assert re.findall(r"\| Shared \| ([\d.]+%)", page) == ["80.0%"]
 
 
 def test_an_address_that_is_taken_stays_with_its_owner(site):

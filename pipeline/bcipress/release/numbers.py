@@ -107,7 +107,7 @@ def format_for(result: Result, metric: str, difference: bool = False, decimals: 
     plain = Format(metric, usual, difference)
     if difference or (chance := result.chance.get(metric)) is None:
         return plain
-    intervals = (estimate.interval_95 for arm in result.arms if (estimate := getattr(arm, metric, None)))
+    intervals = (estimate.interval_95 for arm in result.arms if (estimate := arm.estimates.get(metric)))
     nearest = [
         low if low > chance else high for low, high in filter(None, intervals) if not low <= chance <= high
     ]
@@ -123,7 +123,7 @@ def format_for(result: Result, metric: str, difference: bool = False, decimals: 
 
 def decimals_for(result: Result, metric: str) -> int:
     """Return the usual decimals, or more where bounds would print alike or an error is tiny."""
-    estimates = [estimate for arm in result.arms if (estimate := getattr(arm, metric, None))]
+    estimates = [estimate for arm in result.arms if (estimate := arm.estimates.get(metric))]
     intervals = [each.interval_95 for each in (*estimates, *result.paired_contrasts.get(metric, []))]
     steps = [high - low for low, high in filter(None, intervals)]
     if METRICS[metric].lower_is_better:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from bcipress.errors import InputError, raise_any, some
 from bcipress.release.model import Cohort, Provenance, Release
 from bcipress.release.reading import parse_release
 from bcipress.render.benchmark.answer import study_card
-from bcipress.render.benchmark.columns import Column, columns_of
+from bcipress.render.benchmark.columns import Column, listed_columns
 from bcipress.render.benchmark.sentences import TAKEN_ADDRESS
 from bcipress.render.benchmark.study import Benchmark
 from bcipress.render.cache import Cache, key_of
@@ -71,6 +71,7 @@ class Catalog:
     def __init__(self, sources: dict[str, InputFile], cache: Cache) -> None:
         self.sources = sources
         self._releases: dict[str, Release] = {}
+        self._unmarked: dict[str, dict[str, Published]] = {}
         self._published: dict[str, Published] = {}
         listings, problems = [], list[str]()
         for name, source in sources.items():
@@ -113,10 +114,8 @@ class Catalog:
                 results = some(each.id for each in study.results)
                 raise UnknownName(result_id, f"{result_id} is a study. Name one of its results: {results}.")
             listing = pick(result_id, self.homes, "there is no result")
-            release = self.release(listing.name)
-            self._published[result_id] = Published(
-                release, release.results[result_id], listing.file, self.newer[result_id]
-            )
+            published = self._results_in(listing.name)[result_id]
+            self._published[result_id] = replace(published, superseded_by=self.newer[result_id])
         return self._published[result_id]
 
     def is_study(self, name: str) -> bool:
@@ -153,9 +152,18 @@ class Catalog:
         """Return all that can change what a page shows of a release."""
         return listing.name, listing.sha256, *(self.newer[each.id] for each in listing.results)
 
+    def _results_in(self, name: str) -> dict[str, Published]:
+        """Return a file's results as yet unmarked by any correction."""
+        if name not in self._unmarked:
+            release, file = self.release(name), address_of(f"data/{name}")
+            self._unmarked[name] = {
+                key: Published(release, each, file) for key, each in release.results.items()
+            }
+        return self._unmarked[name]
+
     def _list(self, name: str) -> Listing:
         source, release = self.sources[name], self.release(name)
-        results = [Published(release, each, address_of(f"data/{name}")) for each in release.results.values()]
+        results = [*self._results_in(name).values()]
         overview = study_card(Benchmark(results)) if has_overview(release) else None
         version = json.loads(source.text)["schema_version"]
         head = release.model_copy(update={"results": {}, "provenance": Provenance()})
@@ -186,5 +194,5 @@ def _listed(published: Published) -> ListedResult:
         list(dict.fromkeys(method for arm in result.arms for method in arm.methods)),
         result.supersedes,
         result_card(published),
-        columns_of(published, result.arms),
+        listed_columns(published),
     )

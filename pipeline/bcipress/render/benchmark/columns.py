@@ -14,6 +14,8 @@ from bcipress.render.report.findings import Chance, Verdict
 from bcipress.render.report.published import Published, is_random
 from bcipress.render.report.tables import Cell, estimate_cell
 
+MOST_LISTED = 24
+
 
 class Sign(NamedTuple):
     shape: str
@@ -92,6 +94,18 @@ def columns_of(published: Published, arms: Iterable[Arm], choice: Choice = DEFAU
     metric = choice.metric(published)
     published = published.with_decimals(choice.decimals, [metric])
     return [_column(published, own, metric, choice) for own in by_condition.values()]
+
+
+def listed_columns(published: Published) -> list[Column]:
+    """Of a large result, a list shows each arm once: in the short answer's condition, if it ran there."""
+    arms = published.result.arms
+    if len(arms) <= MOST_LISTED or len(published.conditions) < 2:
+        return columns_of(published, arms)
+    once: dict[str, Arm] = {}
+    for arm in sorted(arms, key=lambda arm: arm.condition != published.main_arm.condition):
+        once.setdefault(arm.id, arm)
+    mark = said.ONE_CONDITION.format(count=len(published.conditions))
+    return [each._replace(marks=[*each.marks, mark]) for each in columns_of(published, once.values())]
 
 
 def intervals_are(columns: Iterable[Column]) -> str:

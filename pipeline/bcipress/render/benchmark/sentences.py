@@ -35,6 +35,7 @@ MATRIX_LEGEND = (
 SIDE_BY_SIDE = "These results come from separate releases. Arms are matched by id, and nothing is pooled."
 PERMUTATIONS = "p: one-sided permutation test."
 NOT_ADJUSTED = "Each cell is judged alone, with no adjustment for the number of cells."
+ONE_CONDITION = "one of the {count} conditions on its page"
 SCORE_LIST = "Scores by result."
 SCORE_LIST_LEGEND = (
     "Each figure is the score over that result’s cohort, in its primary metric, with its 95% interval. "

@@ -9,10 +9,11 @@ from bcipress.render.document.links import href_from
 from bcipress.render.document.tree import HEADINGS, INLINE, Element, Formula, Node, Widget, text_of
 
 _MARKS = {"em": "*", "strong": "**", "s": "~~"}
-# A dollar sign is escaped only where it could close a formula.
-_SPECIAL = re.compile(r"[\\`*\[\]<|~&_\n\r]|(?<! )\$(?!\d)")
+# A plain set of characters is searched several times faster than a pattern with alternatives.
+_SPECIAL = re.compile(r"[\\`*\[\]<|~&_\n\r$]")
+# These are markup only as an entity, or where they could close a formula.
+_ONLY_AS = {"&": re.compile(r"&#?\w+;"), "$": re.compile(r"(?<! )\$(?!\d)")}
 _OPENS_A_BLOCK = re.compile(r"\d+(?=[.)](?:\s|$))|(?=[>=]|(?:#+|\+|-+)(?:\s|$))")
-_ENTITY = re.compile(r"&#?\w+;")
 _ALIGNMENT = {"text-align:right": "---:", "text-align:center": ":---:"}
 
 
@@ -46,7 +47,8 @@ def _escaped(found: re.Match[str]) -> str:
     if character in "\n\r":
         return " "
     inside_word = character == "_" and text[at - 1 : at].isalnum() and text[at + 1 : at + 2].isalnum()
-    harmless = inside_word or (character == "&" and not _ENTITY.match(text, at))
+    only_as = _ONLY_AS.get(character)
+    harmless = inside_word or (only_as and not only_as.match(text, at))
     return character if harmless else f"\\{character}"
 
 

@@ -60,7 +60,8 @@ class Published:
     """There, every figure is this result's, so that the page's notices say enough."""
     decimals: Mapping[str, int] = field(default_factory=dict)
     """A page's own choice, by metric."""
-    _formats: dict[tuple[str, bool], Format] = field(default_factory=dict, init=False, compare=False)
+    _formats: dict[tuple[str, bool, int | None], Format] = field(default_factory=dict, compare=False)
+    """A copy that is made with `replace` shares them, so it must be of the same result."""
 
     @property
     def address(self) -> str:
@@ -151,10 +152,9 @@ class Published:
         return replace(self, decimals={**self.decimals, **dict.fromkeys(metrics, decimals)})
 
     def format(self, metric: str, difference: bool = False) -> Format:
-        if (metric, difference) not in self._formats:
-            decimals = self.decimals.get(metric)
-            self._formats[metric, difference] = format_for(self.result, metric, difference, decimals)
-        return self._formats[metric, difference]
+        if (key := (metric, difference, self.decimals.get(metric))) not in self._formats:
+            self._formats[key] = format_for(self.result, *key)
+        return self._formats[key]
 
     def metric(self, name: str | None) -> str:
         metrics = self.result.metrics
