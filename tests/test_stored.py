@@ -8,7 +8,7 @@ import pytest
 
 import bcipress
 from bcipress.release.figures import changed_figures
-from small_studies import read_study
+from small_studies import read_study, write_study
 
 VERSIONS = sorted((Path(__file__).parent / "stored").iterdir())
 RELEASE, STUDY = "data/releases/stored.json", "data/studies/stored.toml"
@@ -40,7 +40,9 @@ def test_a_release_opens_whole(site):
 def test_a_study_gives_the_same_figures_with_the_interval_that_its_release_records(site):
     stored, study = bcipress.load_release(site / RELEASE), read_study(site / STUDY)
     study["scoring"]["interval"] = next(iter(stored.results.values())).uncertainty.method
-    assert changed_figures(stored, bcipress.evaluate(study, root=site).release) == []
+    assert (
+        changed_figures(stored, bcipress.evaluate(write_study(site / STUDY, study), root=site).release) == []
+    )
 
 
 def test_a_correction_publishes_the_interval_that_is_now_the_default(tmp_path):

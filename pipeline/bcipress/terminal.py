@@ -77,7 +77,8 @@ def _notes(result: Result) -> Iterator[str]:
     entries: list[Uncertain] = [estimate for arm in result.arms for estimate in arm.estimates.values()]
     entries += [contrast for contrasts in result.paired_contrasts.values() for contrast in contrasts]
     if any(entry.interval_95 for entry in entries):
-        yield f"In brackets: 95% intervals ({result.uncertainty.method})."
+        method = result.uncertainty.method
+        yield f"In brackets: 95% intervals{'' if method == 'corrected' else f' ({method})'}."
     for why in dict.fromkeys(entry.no_interval_reason for entry in entries if not entry.interval_95):
         yield f"No interval: {why}."
     for arm in {arm.id: arm for arm in result.arms}.values():

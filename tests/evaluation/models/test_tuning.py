@@ -7,6 +7,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import bcipress
+from bcipress.evaluation.models.built_in import Ridge
+from bcipress.evaluation.models.interface import FoldData, Owners
+from bcipress.evaluation.models.tuning import Tuning
+from bcipress.evaluation.splits.inner import InnerRule
 from small_studies import (
     BANDS,
     private_rows,
@@ -171,3 +175,21 @@ def test_a_wrong_grid_is_refused_before_any_file_is_read(tmp_path, model, tune, 
         result_of(
             study_of_trials(arms=[{"id": "a", "features": COLUMNS, "model": model, "tune": tune}]), tmp_path
         )
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "auroc"])
+def test_a_label_set_is_tuned_alike_alone_and_among_others(metric):
+    rng, order, zero = np.random.default_rng(0), np.arange(24), np.zeros(24, int)
+    train, test = rng.normal(size=(24, 8)), rng.normal(size=(4, 8))
+    labels = np.array([order % 2, *(rng.permutation(order % 2) for _ in range(30))])
+    owners = Owners(zero, zero, order)
+    rule = InnerRule(np.empty((24, 0), int), order, zero, zero, order * np.nan, order * np.nan)
+    tuning = Tuning([Ridge(kind="ridge", alpha=each) for each in (0.01, 10, 1000)], metric)
+
+    def scores(sets):
+        fold = FoldData(
+            train.copy(), sets, test.copy(), 2, train_owners=owners, test_owners=owners[order[:4]], rule=rule
+        )
+        return tuning.fit_predict(fold).scores
+
+    np.testing.assert_allclose(scores(labels), [scores(each[None])[0] for each in labels], atol=1e-8)

@@ -9,6 +9,7 @@ import bcipress
 from bcipress.evaluation.core.predictions import ranking_scores
 from bcipress.evaluation.scoring.metrics import SCORERS, bits_per_trial
 from small_studies import (
+    DATASET,
     RIDGE,
     private_rows,
     result_of,
@@ -151,3 +152,22 @@ def test_counts_that_single_out_one_person_are_withheld(tmp_path):
     result = audited(study | {"scores": scores, "contrasts": [{"arm": "a", "minus": "b"}]}, tmp_path)
     (contrast,) = result.paired_contrasts["accuracy"]
     assert (contrast.helped, contrast.harmed, contrast.tied) == (None, None, None)
+
+
+@pytest.mark.parametrize("right", [102, 110])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_lower_bound_is_on_the_logit_scale_only_above_a_mean_of_85_percent(tmp_path, right, seed):
+    hits = 10 - np.random.default_rng(seed).multinomial(120 - right, np.ones(12) / 12).reshape(6, 2)
+    rows = [
+        f"{person},{10 * true + at},{true},{true ^ int(at >= hits[person, true])}"
+        for person, true, at in np.ndindex(6, 2, 10)
+    ]
+    (tmp_path / "p.csv").write_text("\n".join(["person,trial,truth,predicted", *rows]), encoding="utf-8")
+    study = {"id": "small", "title": "T", "question": "Q?", "dataset": DATASET}
+    study["predictions"] = {"files": "p.csv", "design": "within-session"}
+    study["scoring"] = {"metrics": ["balanced_accuracy", "accuracy"]}
+    mean, half = right / 120, stats.t.ppf(0.975, 5) * stats.sem(hits.sum(1) / 20)
+    odds = mean / (1 - mean) * np.exp(-half / (mean * (1 - mean)))
+    expected = mean - half if right == 102 else odds / (1 + odds)
+    for estimate in audited(study, tmp_path).arms[0].estimates.values():
+        assert estimate.interval_95[0] == pytest.approx(expected, abs=1e-6)

@@ -189,7 +189,12 @@ class Replay:
                 0.95, len(values) - 1, values.mean(), stats.sem(values) * math.sqrt(factor)
             )
             may_skew = self.result.uncertainty.method == "corrected" and factor == 1 and not paired
-            if bounds and may_skew and METRICS[metric].limits() == (0, 1) and (mean := values.mean()) > 0.85:
+            if (
+                bounds
+                and may_skew
+                and METRICS[metric].limits() == (0, 1)
+                and (mean := values.mean()) > 0.85 + 1e-9
+            ):
                 odds = mean / (1 - mean) * math.exp((bounds[0] - mean) / (mean * (1 - mean)))
                 bounds = min(bounds[0], odds / (1 + odds)), bounds[1]
         lowest, highest = METRICS[metric].limits(paired)

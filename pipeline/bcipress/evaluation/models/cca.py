@@ -87,8 +87,7 @@ class Cca(Model):
         bands = series(f"{low:g}–{high:g}" for low, high in self.bands)
         return (
             f"{plain} and no training, in the bands {bands} Hz (zero-phase Butterworth filters of "
-            "order 4), whose "
-            "squared correlations are added with the weights n^−1.25 + 0.25"
+            "order 4), whose squared correlations are added with the weights n^−1.25 + 0.25"
         )
 
     def credits(self) -> dict[str, Method]:

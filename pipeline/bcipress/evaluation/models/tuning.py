@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from bcipress.errors import InputError
-from bcipress.evaluation.core.arrays import Floats, Ints, is_constant_within
+from bcipress.evaluation.core.arrays import Floats, Ints, Labels, combined, groups_of, is_constant_within
 from bcipress.evaluation.core.predictions import OUTPUTS, Predictions, ranking_scores
 from bcipress.evaluation.core.trial_set import Truth
 from bcipress.evaluation.models.interface import Fitted, FoldData, Model, Owners
@@ -80,11 +80,16 @@ class Tuning:
             )
 
         owners, labels = fold.train_owners[rows], fold.labels[:, rows]
-        truth = _InnerTruth(_NO_IDS, labels[0], tuple(map(str, range(fold.classes))), owners=owners)
-        scorer = scorer_for(truth, [predictions], Scoring(seconds_per_trial=self.seconds_per_trial))
-        means = scorer.means(predictions, self.metric, np.concatenate([labels] * len(self.variants)))
+        means = np.empty((len(self.variants), len(labels)))
+        # Which trials are scored together depends on where every class is present, and so on the labels.
+        for own in _alike(labels, combined(owners.session, numbers), fold.classes):
+            truth = _InnerTruth(_NO_IDS, labels[own[0]], tuple(map(str, range(fold.classes))), owners=owners)
+            scorer = scorer_for(truth, [predictions], Scoring(seconds_per_trial=self.seconds_per_trial))
+            sets = (own + len(labels) * np.arange(len(self.variants))[:, None]).ravel()
+            part = predictions if len(own) == len(labels) else predictions.of_sets(sets)
+            found = scorer.means(part, self.metric, np.concatenate([labels[own]] * len(self.variants)))
+            means[:, own] = found.reshape(len(self.variants), -1)
         merit = np.nan_to_num(-means if METRICS[self.metric].lower_is_better else means, nan=-np.inf)
-        merit = merit.reshape(len(self.variants), -1)
         return np.asarray((merit >= merit.max(0) - TIE).argmax(0))
 
     def _inner_fits(self, inner: FoldData, read: set[str]) -> Fitted:
@@ -102,6 +107,16 @@ class Tuning:
         for values in (each for each in outputs.values() if each is not None and lacking.any()):
             values[np.tile(lacking, len(fits))] = 0
         return Fitted(**outputs)
+
+
+def _alike(labels: Labels, cells: Ints, classes: int) -> list[Ints]:
+    """Group the label sets in which the same cells hold the same classes."""
+    if not classes or len(labels) == 1:
+        return [np.arange(len(labels))]
+    held = np.zeros((len(labels), (cells.max() + 1) * classes), dtype=bool)
+    np.put_along_axis(held, cells * classes + labels, True, axis=1)
+    patterns: dict[bytes, int] = {}
+    return groups_of(np.array([patterns.setdefault(each.tobytes(), len(patterns)) for each in held]))
 
 
 def _joined(fits: list[Fitted], output: str, axis: int) -> Floats | None:

@@ -214,10 +214,8 @@ class GroupScorer(PersonScorer):
         elif "auroc" in metrics:
             notes.append(
                 "AUROC ranks all people together by their mean score. Where the scores come from different "
-                "models, as "
-                "when one person is left out at a time, this is biased downwards: leaving a person out "
-                "makes their "
-                "class rarer in training."
+                "models, as when one person is left out at a time, this is biased downwards: leaving a "
+                "person out makes their class rarer in training."
             )
         return notes
 

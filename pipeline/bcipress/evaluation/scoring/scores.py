@@ -86,7 +86,8 @@ class Scores:
         Student's lower bound is then too high, unless the correction for shared training has widened it.
         """
         is_share = METRICS[metric].limits() == (0, 1)
-        return self.scoring.interval == "corrected" and factor == 1 and is_share and mean > NEAR_THE_CEILING
+        is_high = mean > NEAR_THE_CEILING + TIE
+        return self.scoring.interval == "corrected" and factor == 1 and is_share and is_high
 
     def p_value(self, changes: Floats, metric: str, factor: float) -> float:
         if self.scoring.interval == "percentile":

@@ -135,9 +135,8 @@ class Summary:
         if factors := sorted({self.scores.factor([key]) for key in self.scores.values} - {1}):
             said.append(
                 f"Where {self.people} trained each other’s models, their scores are not independent, so the "
-                "variance was "
-                f"multiplied by {series((f'{each:.2f}' for each in factors), 'or')} (Nadeau and "
-                "Bengio, 2003)."
+                f"variance was multiplied by {series((f'{each:.2f}' for each in factors), 'or')} "
+                "(Nadeau and Bengio, 2003)."
             )
         said.append(
             "The intervals do not cover another device, day, task or population, and are not adjusted for "
