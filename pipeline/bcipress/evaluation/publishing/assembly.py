@@ -92,7 +92,7 @@ def assemble(study: Study, measured: list[Measured]) -> Release:
             "not_evaluated": [pending.model_dump() for pending in study.not_evaluated],
             "not_published": NOT_PUBLISHED + study.not_published,
             "provenance": Provenance(
-                inputs_sha256=_hash_of(digest for each in descriptions for digest in each.inputs),
+                inputs_sha256=inputs_hash(digest for each in descriptions for digest in each.inputs),
                 study=_without_empty(settings),
                 software={
                     "bcipress": __version__,
@@ -112,7 +112,7 @@ def publishable(release: Release) -> Release:
     return release.model_copy(update={"results": results, "datasets": datasets})
 
 
-def _hash_of(lines: Iterable[str]) -> str:
+def inputs_hash(lines: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(sorted(set(lines))).encode()).hexdigest()
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from bcipress.errors import AuditError, InputError
 from bcipress.evaluation.imported.predictions import read_predictions
 from bcipress.evaluation.imported.scores import read_scores
-from bcipress.evaluation.publishing.assembly import _hash_of
+from bcipress.evaluation.publishing.assembly import inputs_hash
 from bcipress.evaluation.publishing.publication import Outcome
 from bcipress.evaluation.publishing.sharing import code_in
 from bcipress.evaluation.reproduce.comparison import Reproduction
@@ -47,7 +47,7 @@ def reproduce_bundle(
     with chdir(folder):
         job = Job.open(file, data, root, None, **how)
         alone = job.study.model_copy(update={"supersedes": [], "share": None})
-        if _hash_of(_inputs_of(job)) != published.provenance.inputs_sha256:
+        if inputs_hash(_inputs_of(job)) != published.provenance.inputs_sha256:
             raise AuditError(
                 f"{data or folder}: these are not the data that {published.release_id} was made from, so "
                 "nothing was fitted. A file is missing, added or different."

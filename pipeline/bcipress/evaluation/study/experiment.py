@@ -25,6 +25,7 @@ from bcipress.evaluation.splits.leakage import across_the_split
 from bcipress.evaluation.splits.shuffles import Shuffler
 from bcipress.evaluation.study import data_checks as checks
 from bcipress.evaluation.study.arms import ArmPlan, plan_arms
+from bcipress.evaluation.study.personal_columns import personal_columns
 from bcipress.evaluation.study.settings import Study
 
 
@@ -48,17 +49,7 @@ class Experiment:
     @property
     def personal_columns(self) -> set[str]:
         """Those whose values the study names, where a value could single out a person."""
-        cutting = self.cutting
-        named = {*cutting.keep, *cutting.drop, *(cutting.answers if cutting.classes else ())}
-        named |= {column for each in self.study.conditions for column in (*each.train, *each.test)}
-
-        def is_personal(column: str) -> bool:
-            held = self.trials.columns.select(column, owner="person").unique()
-            # What was dropped is not in the table, so a column that describes people may have named one.
-            describes_people = column in cutting.drop and held.height == len(self.trials.people)
-            return describes_people or not held[column].is_duplicated().all()
-
-        return set(filter(is_personal, named))
+        return personal_columns(self.study, self.trials)
 
     def channels_of(self, arm: ArmPlan) -> tuple[str, ...]:
         channels = self.recordings[0].cut.channels
