@@ -209,3 +209,12 @@ def test_a_draft_asks_what_onsets_count_from_where_both_readings_fit(tmp_path, r
 
 def without_markers(columns):
     return {name: values for name, values in columns.items() if name != "Marker0"}
+
+
+def test_a_column_of_labels_keeps_its_class_0_and_stray_text_is_passed_over(tmp_path, run):
+    for person in PEOPLE:
+        labels = {"Label": np.arange(2200) // 240 % 3}
+        write_text(tmp_path / f"p{person}.csv", without_markers(text_columns(person)) | labels)
+    (tmp_path / "log.txt").write_text("x" * 200_000)
+    text, _ = run(tmp_path)
+    assert list(tomllib.loads(text)["trials"]["classes"]) == ["0", "1", "2"]

@@ -153,6 +153,8 @@ def _reading(read: dict[str, Survey], shared: list[str], table: str | None) -> I
         yield pair("events", keys)
     elif all(each.events.is_empty() for each in surveys):
         yield f"# {pair('events', {'table': '{person}_events.csv'}, 'if the events are in tables')}"
+        if len(surveys[0].names) > len(surveys[0].brain):
+            yield f"# {pair('events', {'channel': '…'}, 'if a channel or column holds them')}"
 
 
 def _bids_credit(data: Path) -> dict[str, str]:

@@ -22,7 +22,7 @@ from bcipress.evaluation.recordings.files import Recordings
 from bcipress.evaluation.recordings.opened import Opened, blaming_the_file
 from bcipress.evaluation.recordings.reading import events_on, stimulus_channel, stimulus_channels
 from bcipress.evaluation.recordings.text_layout import layout_of
-from bcipress.evaluation.recordings.trial_columns import TIMES
+from bcipress.evaluation.recordings.trial_columns import LABELS, TIMES
 from bcipress.evaluation.recordings.units import HAEMOGLOBIN, unit_problem
 from bcipress.evaluation.signals.recording import Recording
 from bcipress.prose import counted
@@ -218,7 +218,9 @@ def _with_events(found: Survey, opened: Opened, table: pl.DataFrame | None) -> S
         keys: dict[str, object] = {"channel": channel}
         events = pulses[channel]
         # A column that is on for seconds at a time, and otherwise off, tells two states apart.
-        if events["event"].n_unique() == 1 and (events["duration"] >= 2).all():
+        is_switch = events["event"].n_unique() == 1 and (events["duration"] >= 2).all()
+        # Where each row has its label, 0 is a class like the others.
+        if is_switch or (channel.lower() in LABELS[1:] and (events["duration"] >= 0.5).all()):
             keys["with_zero"], events = True, events_on(opened, channel, Events(with_zero=True))
         unused = "annotations" if notes.height else None
         found = replace(found, events=events, events_from=f"the channel {channel}", event_keys=keys)

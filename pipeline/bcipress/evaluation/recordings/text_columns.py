@@ -1,5 +1,6 @@
 """What each column of a table of signals holds."""
 
+import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -81,7 +82,7 @@ def holds_signals(path: Path) -> bool:
     """Tell a recording from a table of results or events, by its header and its first rows."""
     try:
         layout = layout_of(path)
-    except (InputError, UnicodeError):
+    except (InputError, UnicodeError, csv.Error):
         return False
     if layout.hz or len(layout.head) < 100:
         return bool(layout.hz)
