@@ -161,6 +161,65 @@ def test_a_named_file_that_changes_during_the_run_stops_it_and_spoils_no_cache(f
     assert run(study) == (ALL_LEFT, 2)
 
 
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_file_in_the_code_that_is_saved_during_the_run_stops_it_and_spoils_no_cache(folder, jobs):
+    save(folder, {"mine.py": model("answer = int((HERE / 'w.bin').read_text())", HERE), "w.bin": "0"})
+
+    def edit(items, total, doing):
+        save(folder, {"w.bin": "01"} if doing == "Fitting" else {})
+        return items
+
+    with pytest.raises(bcipress.InputError, match=r"w\.bin: this file changed during the run"):
+        result_of(study := own_study(folder), folder, progress=edit, jobs=jobs)
+    save(folder, {"w.bin": "0"})
+    assert run(study) == (ALL_LEFT, 3)
+
+
+@pytest.mark.parametrize(
+    ("top", "named"),
+    [
+        ("N = (HERE / 'saved/w.bin').read_text(); read = lambda _: N", None),
+        ("read = cache(lambda name: (HERE / name).read_text())", "saved/w.bin"),
+        ("read = cache(lambda name: next((HERE / name).iterdir()).read_text())", "saved"),
+    ],
+)
+def test_a_module_does_not_keep_what_it_read_in_an_earlier_run(folder, top, named):
+    save(
+        folder,
+        {"mine.py": model("answer = int(read(self.file))", f"{HERE}; from functools import cache; {top}")},
+    )
+    study = own_study(folder, params={"file": named} if named else {})
+    for text, expected in [("0", ALL_LEFT), ("01", ALL_RIGHT)]:
+        save(folder, {"saved/w.bin": text})
+        assert run(study) == (expected, 3)
+
+
+def test_code_may_write_a_log_and_read_its_own_checkpoint_and_neither_is_shared(folder):
+    code = """
+        with open(HERE / "log.txt", "a") as log: log.write("fit")
+        (HERE / "best.pt").write_text("0" * (HERE / "log.txt").stat().st_size + "1")
+        answer = int((HERE / "best.pt").read_text())
+    """
+    save(folder, {"mine.py": model(code, HERE), "log.txt": "", "best.pt": "0"})
+    release = bcipress.evaluate(own_study(folder, share=True), root=folder, jobs=1).release
+    assert answers(folder) == ALL_RIGHT
+    assert release.provenance.bundle.other_files == {}
+
+
+@pytest.mark.parametrize(
+    ("value", "opened"),
+    [("saved/w{}.bin", "HERE / self.file.format(1)"), ("w1.bin", "HERE / 'saved' / self.file")],
+)
+def test_a_file_that_params_and_the_code_name_together_is_in_the_key_and_the_bundle(folder, value, opened):
+    save(folder, {"mine.py": model(f"answer = int(({opened}).read_text())", HERE)})
+    study = own_study(folder, params={"file": value}, share=True)
+    for number, expected in [(0, ALL_LEFT), (1, ALL_RIGHT)]:
+        save(folder, {"saved/w1.bin": str(number)})
+        assert run(study) == (expected, 3)
+    bundle = bcipress.load_release(folder / "data/releases/small.json").provenance.bundle
+    assert list(bundle.other_files) == ["saved/w1.bin"]
+
+
 def test_the_global_generators_are_seeded_and_then_put_back(folder):
     drawn = "n = len(X); answer = (np.random.randint(2, size=n) + random.choices([0, 1], k=n) + A[:n]) % 2"
     save(folder, {"mine.py": model(drawn, "import random\nA = np.random.randint(2, size=8)")})

@@ -10,6 +10,7 @@ from bcipress.errors import raise_any
 from bcipress.evaluation.core.setting_types import WITHHELD
 from bcipress.evaluation.publishing.identifiers import Identifiers
 from bcipress.evaluation.publishing.withholding import people_named
+from bcipress.evaluation.runtime.mentions import is_as_first_seen
 from bcipress.evaluation.runtime.named_files import paths_named
 from bcipress.evaluation.runtime.user_code import UserCode
 from bcipress.evaluation.study.settings import Study
@@ -98,7 +99,10 @@ def _named_files(study: Study) -> list[Path]:
     named = list(_free_values(tomllib.loads(study._file.text).get("arms", [])))
     folder = study.folder.resolve()
     paths = set(paths_named(named, [folder]))
-    mentioned = (file for code in code_in(study) for file in code.files_mentioned())
+    # One that changed during the run is what the code writes, such as a log.
+    mentioned = filter(
+        is_as_first_seen, (file for code in code_in(study) for file in code.files_mentioned(named))
+    )
     within = (file for path in paths if path.is_dir() for file in path.rglob("[!.]*"))
     files = {*paths, *within, *mentioned} - {study._file.path.resolve(), *own_modules(study)}
     return sorted(file for file in files if file.is_file() and "__pycache__" not in file.parts)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _FILE_NAME = re.compile(r".+\.\w{1,12}")
+_BLANK = re.compile(r"\{[^{}]*\}|%\d*[ds]")
 _ELSEWHERE = re.compile(r"[/\\~]|\.\.|[A-Za-z]:[/\\]")
 _ONLY_AN_ENDING = re.compile(r"[*/_-]+\.\w+")
 
@@ -42,7 +43,8 @@ def files_mentioned(texts: Collection[str], homes: set[Path]) -> list[Path]:
     by_start = defaultdict(list)
     for text in texts:
         by_start["/" if _ELSEWHERE.match(text) else re.split(r"[/\\]", text)[0]].append(text)
-    patterns = [text for text in texts if "*" in text and _FILE_NAME.fullmatch(text)]
+    names = (_BLANK.sub("*", text) for text in texts if _FILE_NAME.fullmatch(text))
+    patterns = {name for name in names if "*" in name}
 
     files, folders = set[Path](), sorted(homes)
     for folder in folders:
@@ -56,5 +58,6 @@ def files_mentioned(texts: Collection[str], homes: set[Path]) -> list[Path]:
         # Beside the study, `*.npz` would take in the recordings.
         for pattern in (each for each in patterns if not (is_home and _ONLY_AN_ENDING.fullmatch(each))):
             literal = "*".join(map(glob.escape, pattern.split("*")))
-            files.update(paths_named(glob.glob(literal, root_dir=folder), [folder]))  # noqa: PTH207
+            with suppress(ValueError):
+                files.update(paths_named(glob.glob(literal, root_dir=folder), [folder]))  # noqa: PTH207
     return sorted(file for file in files if file.is_file())

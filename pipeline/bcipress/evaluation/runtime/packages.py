@@ -10,9 +10,10 @@ from pathlib import Path
 
 from bcipress.errors import InputError
 from bcipress.evaluation.runtime.cache import LIBRARIES, key_of
-from bcipress.evaluation.runtime.pinning import stamp_of
+from bcipress.evaluation.runtime.pinning import for_this_run, pinned, stamp_of
 
 _first_seen: dict[str, str] = {}
+_now: dict[str, str] = for_this_run({})
 
 
 def distributions_of(packages: Iterable[str]) -> list[str]:
@@ -24,20 +25,26 @@ def distributions_of(packages: Iterable[str]) -> list[str]:
 
 def files_key(package: str) -> str:
     """Cover an installed package's files, which can be edited while its version stays the same."""
-    spec = find_spec(package)
-    folders = spec and spec.submodule_search_locations
-    files = [file for folder in folders or () for file in Path(folder).rglob("*.py")]
-    files += [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
-    key = key_of([stamp_of(file) for file in sorted(files)])
-    if _first_seen.setdefault(package, key) != key:
-        raise InputError(f"the package {package} changed after Python imported it. Start Python again.")
-    return key
+    with pinned():
+        if package not in _now:
+            spec = find_spec(package)
+            folders = spec and spec.submodule_search_locations
+            files = [file for folder in folders or () for file in Path(folder).rglob("*.py")]
+            files += [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
+            _now[package] = key_of([stamp_of(file) for file in sorted(files)])
+        if _first_seen.setdefault(package, _now[package]) != _now[package]:
+            raise InputError(f"the package {package} changed after Python imported it. Start Python again.")
+        return _now[package]
 
 
 @cache
 def _distributions(package: str) -> list[str]:
     with suppress(PackageNotFoundError):
         return [distribution("scikit-learn" if package == "sklearn" else package).name]
+    # An optional import, such as CuPy's, may name what is not installed.
+    with suppress(ValueError):
+        if not find_spec(package):
+            return []
     return _by_package().get(package, [])[:1]
 
 

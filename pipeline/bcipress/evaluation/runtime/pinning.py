@@ -2,17 +2,20 @@
 
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import Any, NamedTuple, Self, TypeVar
 
 from bcipress.errors import InputError
 from bcipress.evaluation.runtime.imports import OwnFinder, OwnModule
 from bcipress.evaluation.runtime.seeding import seeded
 from bcipress.files import read_bytes, sha256_of
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class _Loader(SourceFileLoader):
@@ -33,6 +36,8 @@ class _Finder(OwnFinder):
     def __init__(self) -> None:
         self.folder: Path | None = None
         self.modules: dict[str, OwnModule] = {}
+        self.contents: dict[Path, str] = {}
+        """Of the files that those modules may have read, and may still hold."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -46,16 +51,28 @@ class _Finder(OwnFinder):
         return spec
 
 
-@dataclass(frozen=True)
-class _Watched:
+class Seen(NamedTuple):
     stamp: tuple[int, int]
     sha256: str
+
+    @classmethod
+    def of(cls, file: Path) -> Self:
+        return cls(stamp_of(file), sha256_of(file))
 
 
 _finder, _lock = _Finder(), threading.RLock()
 _users: list[None] = []
-_sources: dict[Path, bytes] = {}
-_watched: dict[Path, _Watched] = {}
+_memories: list[dict[Any, Any]] = []
+
+
+def for_this_run(memory: dict[K, V]) -> dict[K, V]:
+    """Have a dictionary emptied at the end of each run."""
+    _memories.append(memory)
+    return memory
+
+
+_sources: dict[Path, bytes] = for_this_run({})
+_watched: dict[Path, Seen] = for_this_run({})
 
 
 @contextmanager
@@ -72,8 +89,8 @@ def pinned() -> Iterator[None]:
             _users.pop()
             if not _users:
                 sys.meta_path.remove(_finder)
-                _sources.clear()
-                _watched.clear()
+                for memory in _memories:
+                    memory.clear()
 
 
 def first_source(file: Path) -> bytes:
@@ -82,7 +99,7 @@ def first_source(file: Path) -> bytes:
     return _sources[file]
 
 
-def serve(folder: Path, modules: dict[str, OwnModule]) -> None:
+def serve(folder: Path, modules: dict[str, OwnModule], contents: Mapping[Path, str] = {}) -> None:
     """Make imports give these modules. A notebook or a worker may hold others of the same names."""
 
     def is_other(name: str, module: OwnModule) -> bool:
@@ -90,13 +107,15 @@ def serve(folder: Path, modules: dict[str, OwnModule]) -> None:
         return _finder.modules.get(name, module) != module or (name in sys.modules and state != module)
 
     with _lock:
-        if folder != _finder.folder or any(is_other(*each) for each in modules.items()):
+        is_stale = any(_finder.contents.get(path, key) != key for path, key in contents.items())
+        if is_stale or folder != _finder.folder or any(is_other(*each) for each in modules.items()):
             # Any of them may hold objects from the one that changed.
             tops = {name.partition(".")[0] for name in (*_finder.modules, *modules)}
             for name in [name for name in sys.modules.copy() if name.partition(".")[0] in tops]:
                 del sys.modules[name]
-            _finder.folder, _finder.modules = folder, {}
+            _finder.folder, _finder.modules, _finder.contents = folder, {}, {}
         _finder.modules |= modules
+        _finder.contents |= contents
 
 
 def was_missed(name: str) -> bool:
@@ -114,14 +133,18 @@ def watched(file: Path) -> str:
     """Return a file's hash. It is too large to hold, so the run stops if it changes."""
     with _lock, pinned():
         if (file := file.absolute()) not in _watched:
-            _watched[file] = _Watched(stamp_of(file), sha256_of(file))
+            _watched[file] = Seen.of(file)
         return _watched[file].sha256
 
 
 def require_unchanged() -> None:
     for file, first in _watched.copy().items():
         if not file.is_file() or (stamp_of(file) != first.stamp and sha256_of(file) != first.sha256):
-            raise InputError(
-                f"{file}: this file changed during the run, so the folds would not all use the same one. "
-                "Run again. If your own code writes this file, delete it first."
-            )
+            raise changed_during_run(file)
+
+
+def changed_during_run(file: Path) -> InputError:
+    return InputError(
+        f"{file}: this file changed during the run, so the folds would not all use the same one. "
+        "Run again. If your own code writes this file, delete it first."
+    )

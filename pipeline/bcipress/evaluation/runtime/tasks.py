@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
+from bcipress.evaluation.runtime.mentions import no_changed_file_read
 from bcipress.evaluation.runtime.pinning import pinned
 
 K = TypeVar("K")
@@ -18,7 +19,7 @@ _whole_process = threading.RLock()
 
 
 def do(name: K, work: Callable[[], T]) -> tuple[K, T]:
-    with pinned():
+    with pinned(), no_changed_file_read():
         return name, work()
 
 

@@ -5,7 +5,7 @@ import pkgutil
 import secrets
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -15,11 +15,19 @@ from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 from bcipress.errors import InputError
 from bcipress.evaluation.runtime.cache import key_of
 from bcipress.evaluation.runtime.imports import NEVER_OWN, Imports, imports_of, is_installed
-from bcipress.evaluation.runtime.named_files import files_mentioned, paths_named
+from bcipress.evaluation.runtime.mentions import expect, first_seen
+from bcipress.evaluation.runtime.named_files import files_mentioned, paths_named, texts_in
 from bcipress.evaluation.runtime.packages import distributions_of, files_key
-from bcipress.evaluation.runtime.pinning import first_source, pinned, serve, stamp_of, was_missed, watched
+from bcipress.evaluation.runtime.pinning import (
+    Seen,
+    first_source,
+    pinned,
+    serve,
+    stamp_of,
+    was_missed,
+    watched,
+)
 from bcipress.evaluation.runtime.seeding import one_thread, seeded
-from bcipress.files import sha256_of
 
 T = TypeVar("T")
 _reached: dict["UserCode", set[str]] = {}
@@ -32,6 +40,9 @@ class UserCode:
     """`package.module.Name` or `module:name`."""
     folder: Path
     """The study's folder, where modules are looked for first."""
+    _mentioned: dict[Path, Seen] = field(default_factory=dict, compare=False, repr=False)
+    _contents: dict[Path, str] = field(default_factory=dict, compare=False, repr=False)
+    """Both travel with this object, so that a worker knows the files as the key has them."""
 
     @property
     def package(self) -> str:
@@ -57,12 +68,14 @@ class UserCode:
         return found
 
     def load(self) -> Any:
-        return self._resolve(self.imports)
+        with pinned():
+            expect(self._mentioned)
+            return self._resolve(self.imports)
 
     def _resolve(self, imports: Imports) -> Any:
         with pinned():
             if imports.modules:
-                serve(self.folder, imports.modules)
+                serve(self.folder, imports.modules, self._contents)
             sys.path.insert(0, str(self.folder))
             try:
                 return pkgutil.resolve_name(self.name)
@@ -81,20 +94,24 @@ class UserCode:
         if self.package == "__main__" or not (self.imports.modules or _has_file(self.package)):
             return secrets.token_hex()
         modules = self.imports.modules
-        named = list(paths_named(params, [self.folder, Path.cwd()]))
-        # These may as well be what the code writes, so they count as they are now and are not watched.
-        mentioned = self.files_mentioned(Path.cwd())
+        named = paths_named(params, [self.folder, Path.cwd()])
+        contents = {path: watched(path) if path.is_file() else key_of(_listing(path)) for path in named}
+        with pinned():
+            for file in (file for file in self.files_mentioned(params, Path.cwd()) if file not in contents):
+                self._mentioned[file] = first_seen(file)
+                contents[file] = self._mentioned[file].sha256
+        self._contents.update(contents)
+        self.load()
         return key_of(
             self.name,
             sorted((name, module.source) for name, module in modules.items()),
-            [watched(path) if path.is_file() else _listing(path) for path in named],
-            list(map(sha256_of, mentioned)),
+            list(contents.values()),
             None if modules else files_key(self.package),
         )
 
-    def files_mentioned(self, *also_from: Path) -> list[Path]:
+    def files_mentioned(self, params: object, *also_from: Path) -> list[Path]:
         beside = (each.file.parent for each in self.imports.modules.values() if each.file)
-        return files_mentioned(self.imports.texts, {self.folder, *also_from, *beside})
+        return files_mentioned({*self.imports.texts, *texts_in(params)}, {self.folder, *also_from, *beside})
 
     def libraries(self) -> list[str]:
         return distributions_of(self.imports.packages)
