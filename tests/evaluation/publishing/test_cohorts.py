@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import bcipress
 from bcipress.evaluation.publishing.cohort_privacy import isolated
-from small_studies import DATASET, result_of, simulation
+from small_studies import DATASET, result_of, save_people, simulation, study_of_trials
 
 
 @pytest.fixture
@@ -61,6 +61,14 @@ def test_a_correction_with_another_dataset_id_has_the_same_people(publish, how):
         publish(people=range(6), dataset=renamed, **how)
     publish("unrelated", range(6), dataset=DATASET | {"id": "another"})
     publish(people=range(7), dataset=renamed, **how)
+
+
+def test_the_refusal_says_who_was_left_out_unasked(tmp_path):
+    save_people(tmp_path)
+    save_people(tmp_path, people=1, trials=6)
+    result_of(study_of_trials(), tmp_path)
+    with pytest.raises(bcipress.InputError, match="This study leaves out 1 person who lacks"):
+        result_of(study_of_trials(id="calibrated", split={"calibration": 4}), tmp_path)
 
 
 @pytest.mark.parametrize("fresh_clone", [False, True])

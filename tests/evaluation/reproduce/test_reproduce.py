@@ -77,6 +77,8 @@ def test_recordings_are_checked_and_figures_compared(site, capsys):
         bcipress.reproduce(bundle, site, progress=lambda items, _, what: doing.append(what) or items)
     assert len(doing) == 1
     assert doing != ["Fitting"]
+    with pytest.raises(InputError, match=r"\A.*data: these may not be the study's data.*\n.*\.npz"):
+        bcipress.reproduce(bundle, site / "data")
 
 
 @pytest.mark.parametrize(

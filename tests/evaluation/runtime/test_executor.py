@@ -93,7 +93,7 @@ def test_the_entries_used_longest_ago_are_evicted_and_no_run_is(tmp_path, monkey
     [
         ("scoring/metrics.py", "(hits / true)", "(hits * 1 / true)", (0, 0)),
         ("publishing/method_wording.py", "Pink noise", "Noise", (0, 0)),
-        ("models/built_in.py", "is too small", "is not large enough", (0, 0)),
+        ("models/ridge.py", "is too small", "is not large enough", (0, 0)),
         ("signals/spectra.py", "band power at", "power in the bands", (0, 0)),
         ("signals/spectra.py", "EDGE_DECIMALS = 9", "EDGE_DECIMALS = 8", (6, 0)),
         ("recordings/simulation.py", "HZ = 128", "HZ = 64 * 2", (6, 0)),

@@ -8,6 +8,7 @@ import numpy as np
 from bcipress.evaluation.publishing.cohorts import KnownCohort
 from bcipress.evaluation.study.settings import Study
 from bcipress.prose import series
+from bcipress.release.counts import count_of
 
 ACKNOWLEDGE = "acknowledge_one_person_difference"
 MOST_PARTS = 3
@@ -96,6 +97,8 @@ def _stop(study: Study, new: KnownCohort, partners: list[KnownCohort], doubt: st
         if len(partners) == 1
         else f"and those of {named} differ by one person once they are added or subtracted"
     )
+    lost = [count_of(count, why) for why, count in cohort.exclusions.items() if why.startswith(cohort.unit)]
+    doubt = f" This study leaves out {series(lost)}.{doubt}" if lost else doubt
     return (
         f"{study.at()}: the cohort of {new.result.id!r} ({cohort.people} {cohort.unit}) {cause}, "
         f"so the means together give that person's score away.{doubt} Change who is included. Or, if that "

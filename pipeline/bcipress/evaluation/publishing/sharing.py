@@ -18,6 +18,11 @@ from bcipress.files import decode, sha256_of
 from bcipress.release.bundle import STUDY, is_safe_name
 from bcipress.release.model import Bundle, Release
 
+REWRITE = (
+    "Write it another way, and keep any rule that it belongs to: in a file's name, * can often take its "
+    "place, if that matches the same files. Or do not share this study."
+)
+
 
 def code_in(value: object) -> Iterator[UserCode]:
     """Yield everything that a study would import and call."""
@@ -69,7 +74,7 @@ def with_bundle(release: Release, study: Study, identifiers: Identifiers) -> Rel
     others = {name: digest for name, digest in others.items() if name not in files}
     problems = [
         f"{study._file.path if name == STUDY else folder / name}:{text.count(chr(10), 0, found.start) + 1}: "
-        f"share = true would publish {found.what}, {text[found.start : found.end]!r}. Remove it from there."
+        f"share = true would publish {found.what}, {text[found.start : found.end]!r}. {REWRITE}"
         for name, text in files.items()
         for found in identifiers.find(text)
     ]
@@ -87,7 +92,7 @@ def _withheld_settings(study: Study, value: object, key: tuple[str | int, ...]) 
     if value == WITHHELD:
         yield (
             f"{study.at(*key)}: this value could single out a person, and share = true would publish it. "
-            "Remove one of the two."
+            "Choose the same trials by another column, or do not share this study."
         )
     elif isinstance(value, dict | list):
         for name, inner in value.items() if isinstance(value, dict) else enumerate(value):

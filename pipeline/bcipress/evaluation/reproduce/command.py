@@ -58,14 +58,24 @@ def reproduce_bundle(
 def _inputs_of(job: Job) -> Iterator[str]:
     """Read the data, which is quick beside fitting. The evaluation then finds the features in the cache."""
     for protocol in job.protocols:
-        study = protocol.study
-        if study.scores:
-            for about, _ in read_scores(study, study.scores, study.datasets, study.scoring, protocol.folder):
-                yield from about.inputs
-        elif study.predictions:
-            yield from read_predictions(study, study.predictions, study.scoring, protocol.folder)[0].inputs
-        else:
-            yield from read_trials(study, protocol.entries(), protocol.executor).inputs
+        try:
+            yield from _read(protocol)
+        except InputError as error:
+            doubt = (
+                f"{job.data or job.study.folder}: these may not be the study's data, since its authors could "
+                "read theirs. Check --data before you follow any advice below, and leave the study as it is."
+            )
+            raise InputError(doubt, *error.problems) from None
+
+
+def _read(job: Job) -> list[str]:
+    study = job.study
+    if study.scores:
+        results = read_scores(study, study.scores, study.datasets, study.scoring, job.folder)
+        return [digest for about, _ in results for digest in about.inputs]
+    if study.predictions:
+        return read_predictions(study, study.predictions, study.scoring, job.folder)[0].inputs
+    return read_trials(study, job.entries(), job.executor).inputs
 
 
 def _code_of(download: Download, study: Study, folder: Path) -> list[str]:
