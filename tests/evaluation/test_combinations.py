@@ -220,3 +220,28 @@ def test_no_permutation_takes_a_class_from_a_training_or_test_set(tmp_path, monk
     assert set(counts) == allowed
     assert stats.chisquare(list(counts.values())).pvalue > 0.01
     assert bcipress.audit(study, tmp_path, root=tmp_path)
+
+
+@pytest.mark.parametrize(("trials", "is_thin"), [(6, True), (8, False)])
+def test_a_person_with_few_scored_trials_is_named_only_in_private(tmp_path, trials, is_thin):
+    save_people(tmp_path, people=3, trials=40)
+    save_trials(tmp_path, "zq", rhythm(np.random.default_rng(1), [0] * trials), label=np.arange(trials) % 2)
+    notes = bcipress.evaluate(study_of_trials(), tmp_path, root=tmp_path).notes
+    assert any("'zq' (6 trials)" in note for note in notes) == is_thin
+    assert ("less than a fifth of the median" in published(tmp_path)) == is_thin
+    assert "zq" not in published(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("hold_out", "inner"), [("person", "groups of people"), ("session", "blocks of consecutive trials")]
+)
+def test_the_inner_folds_are_described_as_they_were(tmp_path, hold_out, inner):
+    save_people(tmp_path, people=3, session=ORDER // 10)
+    study = study_of_trials(split={"hold_out": hold_out}, arms=[RIDGE | {"tune": {"alpha": [1, 2]}}])
+    assert result_of(study, tmp_path).arms[0].description.endswith(f"These were up to five {inner}.")
+
+
+def test_a_file_given_as_the_data_folder_is_called_a_file(tmp_path):
+    save_people(tmp_path, people=1)
+    with pytest.raises(bcipress.InputError, match=r"this is a file\. Give the folder"):
+        bcipress.evaluate(study_of_trials(), tmp_path / "p1.npz", root=tmp_path)

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from bcipress.errors import located
+from bcipress.errors import collected, located, raise_any
 from bcipress.evaluation.audit.sealed import if_planned, with_sealed_scores
 from bcipress.evaluation.core.predictions import Predictions
 from bcipress.evaluation.imported.predictions import read_predictions
@@ -35,19 +35,30 @@ def run_evaluation(job: Job, replace: bool, only: str | None = None) -> Report:
     job = job.only(only) if only else job
     with ExitStack() as stack:
         stack.callback(job.executor.cache.evict)
-        measured, runs = [], {}
-        for protocol in job.protocols:
+        measured, runs, protocols = [], {}, job.protocols
+        if len(protocols) > 1:
+            _check_data(job, protocols)
+        for protocol in protocols:
             kept = PrivateRun.of(job.root, protocol.study.id, "unpublished" if only else "runs")
             runs[kept] = stack.enter_context(kept.staged())
             with job.naming(protocol):
                 measured += measure(protocol, runs[kept])
         release = self_checked(assemble(job.study, measured), measured)
-        notes = [note for each in measured for note in each.description.private_notes]
+        notes = [note for each in measured for note in each.private_notes]
         if not only:
             return Report(**vars(publish(job, release, measured, runs, replace)), notes=notes)
         kept.take_over(runs[kept])
         notes.append("This was a trial of one protocol, so no release was written.")
         return Report(release, None, None, kept.folder, notes)
+
+
+def _check_data(job: Job, protocols: list[Job]) -> None:
+    """Read and split every protocol first, so that a mistake in the last waits for no fit."""
+    problems: list[str] = []
+    for each in (each for each in protocols if each.study.signal_source):
+        with collected(problems), job.naming(each):
+            split_trials(each.study, read_trials(each.study, each.entries(), each.executor).trials)
+    raise_any(problems)
 
 
 def measure(job: Job, run: PrivateRun, sealed: list[Predictions] | None = None) -> list[Measured]:

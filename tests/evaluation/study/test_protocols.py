@@ -161,3 +161,23 @@ def test_a_shared_arm_that_fails_in_one_protocol_names_it(tmp_path):
     short = protocol("b", 2, trials={"window": [0, 0.1]})
     with pytest.raises(bcipress.InputError, match=r"\(In the protocol 'b'\.\)"):
         bcipress.evaluate(study_of(protocol("a", 2), short), root=tmp_path)
+
+
+def test_every_protocols_data_are_checked_before_any_is_fitted(tmp_path):
+    doing = []
+
+    def progress(items, count, name):
+        doing.append(name)
+        return items
+
+    wrong = [protocol(name, 2, split={"hold_out": "run"}) for name in "bc"]
+    with pytest.raises(bcipress.InputError, match=r"(?s)no column 'run'.*'b'.*no column 'run'.*'c'"):
+        bcipress.evaluate(study_of(protocol("a", 2), *wrong), root=tmp_path, progress=progress)
+    assert set(doing) == {"Reading recordings"}
+
+
+def test_a_segment_longer_than_one_protocols_trials_names_the_arm_and_the_protocol(tmp_path):
+    arms = [RIDGE | {"features": BANDS | {"segment": 1}}, MAJORITY, ALPHA]
+    study = study_of(protocol("a"), protocol("b", trials={"window": [0, 0.8]}), arms=arms)
+    with pytest.raises(bcipress.InputError, match=r"arms\[1\]: a segment .* 0.8 s .*protocols\[2\].trials"):
+        bcipress.evaluate(study, root=tmp_path)

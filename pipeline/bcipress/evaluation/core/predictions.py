@@ -58,7 +58,7 @@ class Predictions:
     permuted: Self | None = None
     """The first few permutations' predictions, for the audit. Their first axis is permutations × seeds."""
 
-    def of_sets(self, sets: slice) -> Self:
+    def of_sets(self, sets: slice | Ints) -> Self:
         outputs = {name: each[sets] for name in OUTPUTS if (each := getattr(self, name)) is not None}
         return replace(self, **outputs)
 

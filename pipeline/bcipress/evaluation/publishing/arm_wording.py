@@ -11,7 +11,6 @@ from bcipress.evaluation.core.predictions import Predictions
 from bcipress.evaluation.models.tuning import combinations
 from bcipress.evaluation.signals.steps import ArmStep
 from bcipress.evaluation.splits.cross_validation import CrossValidation
-from bcipress.evaluation.splits.settings import Split
 from bcipress.evaluation.study.arms import ArmPlan
 from bcipress.evaluation.study.experiment import Experiment
 from bcipress.prose import counted, series
@@ -30,7 +29,7 @@ def arm_credits(arm: ArmPlan) -> dict[str, Method]:
     }
 
 
-def describe_arm(experiment: Experiment, arm: ArmPlan, sealed: Predictions) -> Arm:
+def describe_arm(experiment: Experiment, design: CrossValidation, arm: ArmPlan, sealed: Predictions) -> Arm:
     settings, channels, source = arm.settings, experiment.channels_of(arm), experiment.study.signal_source
     steps = [*(source.steps if source else ()), *experiment.cutting.steps, *settings.steps]
     network = next(filter(None, (part.network(channels, steps) for part in arm.components)), None)
@@ -43,7 +42,7 @@ def describe_arm(experiment: Experiment, arm: ArmPlan, sealed: Predictions) -> A
         label=label,
         role=arm.role,
         condition=sealed.key.condition,
-        description=" ".join(_sentences(experiment, arm)),
+        description=" ".join(_sentences(experiment, design, arm)),
         methods=list(arm_credits(arm)),
         encoder=network,
         tuning=[
@@ -55,7 +54,7 @@ def describe_arm(experiment: Experiment, arm: ArmPlan, sealed: Predictions) -> A
     )
 
 
-def _sentences(experiment: Experiment, arm: ArmPlan) -> Iterator[str]:
+def _sentences(experiment: Experiment, design: CrossValidation, arm: ArmPlan) -> Iterator[str]:
     settings, channels = arm.settings, experiment.channels_of(arm)
     yield from filter(None, [settings.description])
     if settings.channels:
@@ -79,19 +78,22 @@ def _sentences(experiment: Experiment, arm: ArmPlan) -> Iterator[str]:
         metric = METRICS[experiment.study.scoring.metrics_for(experiment.trials)[0]].name
         yield (
             f"Each fit chose {series(grid)} by the mean {metric} in inner folds of its training data. "
-            + " ".join(dict.fromkeys(_inner_folds(experiment, each.split) for each in arm.conditions))
+            f"These were {', or else '.join(dict.fromkeys(_inner_folds(experiment, design)))}."
         )
 
 
-def _inner_folds(experiment: Experiment, split: Split) -> str:
-    if split.makes_blocks(experiment.trials.columns.columns):
-        return "These were up to five blocks of consecutive trials."
-    held = [experiment.study.unit if column == "person" else column for column in split.hold_out]
-    folds = "up to five folds" + " of each" * (len(held) > 1)
-    return (
-        f"These were grouped by {series(held)}, in {folds}. Where only one {series(held, 'or')} was left "
-        "for training, they were blocks of consecutive trials."
-    )
+def _inner_folds(experiment: Experiment, design: CrossValidation) -> Iterator[str]:
+    for condition in design.conditions:
+        held = [
+            experiment.study.people if name == "person" else f"{name}s" for name in condition.split.hold_out
+        ]
+        folds = (fold for fold in design.folds if condition.id in fold.tests)
+        for uses_blocks in sorted({fold.rule[fold.train].uses_blocks for fold in folds}):
+            yield (
+                "up to five blocks of consecutive trials"
+                if uses_blocks
+                else f"up to five groups of {series(held, 'and of')}"
+            )
 
 
 def _any_of(descriptions: list[str]) -> str:

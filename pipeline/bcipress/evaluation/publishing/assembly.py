@@ -12,6 +12,7 @@ from bcipress.evaluation.core.description import Description
 from bcipress.evaluation.core.predictions import Predictions
 from bcipress.evaluation.core.trial_set import Truth
 from bcipress.evaluation.models.fitting import Arms
+from bcipress.evaluation.publishing.cohort_wording import thinly_scored, uneven_limitation, uneven_note
 from bcipress.evaluation.publishing.overview import Summarised, overview_of
 from bcipress.evaluation.runtime.cache import LIBRARIES, versions_of
 from bcipress.evaluation.scoring.metrics import SCORERS
@@ -54,6 +55,11 @@ class Measured:
     truth: Truth | None = None
     predictions: list[Predictions] = field(default_factory=list)
     fitted: tuple[Arms, CrossValidation] | None = None
+
+    @property
+    def private_notes(self) -> list[str]:
+        thin = thinly_scored(self.truth, self.predictions)
+        return [*self.description.private_notes, *uneven_note(thin, self.description.id)]
 
 
 def assemble(study: Study, measured: list[Measured]) -> Release:
@@ -169,6 +175,7 @@ def _result(measured: Measured, summarised: Summarised) -> Result:
         limitations=[
             *study.limitations,
             *about.limitations,
+            *uneven_limitation(thinly_scored(measured.truth, measured.predictions), study.unit),
             *(
                 f"Some fits of “{label}” did not converge, so its figures are approximate."
                 for label in unconverged

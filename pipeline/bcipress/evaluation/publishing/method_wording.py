@@ -51,7 +51,7 @@ def describe(experiment: Experiment, design: CrossValidation, sealed: list[Predi
         dataset=study.dataset or SIMULATED,
         design=describe_design(experiment, design),
         metrics=study.scoring.metrics_for(truth),
-        arms=[describe_arm(experiment, arms[each.key.arm], each) for each in sealed],
+        arms=[describe_arm(experiment, design, arms[each.key.arm], each) for each in sealed],
         contrasts=experiment.contrasts,
         inputs=experiment.inputs,
         classes=len(truth.classes),

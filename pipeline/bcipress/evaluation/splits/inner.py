@@ -38,12 +38,16 @@ class InnerRule(PerTrial):
         unknown = np.full(len(person), np.nan)
         return cls(person[:, None], person, np.zeros_like(person), person, unknown, unknown)
 
+    @property
+    def uses_blocks(self) -> bool:
+        """They stand in where only one value of a held-out column is left, as of two sessions."""
+        return not (self.held_out.size and np.ptp(self.held_out, axis=0).all())
+
     def groups(self) -> list[Ints]:
-        """Number each column's values from 0. With only one left, as of two sessions, blocks stand in."""
-        parts: list[Ints] = [np.unique(column, return_inverse=True)[1] for column in self.held_out.T]
-        if parts and all(part.any() for part in parts):
-            return parts
-        return [blocks_of(self.unit, self.sequence, DEFAULT_FOLDS)]
+        """Number each column's values from 0, or else the blocks."""
+        if self.uses_blocks:
+            return [blocks_of(self.unit, self.sequence, DEFAULT_FOLDS)]
+        return [np.unique(column, return_inverse=True)[1] for column in self.held_out.T]
 
     def folds(self) -> list[Sides]:
         sides = apart([part % DEFAULT_FOLDS for part in self.groups()])

@@ -126,6 +126,7 @@ def _arm_problems(arm: ArmPlan, trials: Trials) -> Iterator[str]:
         yield "a seed is listed twice."
     yield from _calibration_problems(arm)
     yield from _alignment_problems(arm) if arm.stages[1] else ()
+    yield from _segment_problems(arm, trials)
     problems: list[str] = []
     for component in arm.components:
         with collected(problems):
@@ -140,6 +141,15 @@ def _arm_problems(arm: ArmPlan, trials: Trials) -> Iterator[str]:
         yield "tune cannot vary a key that changes the model's input. Give each such value an arm of its own."
     if trials.classes:
         yield from arm.model.problems(tuple(trials.classes))
+
+
+def _segment_problems(arm: ArmPlan, trials: Trials) -> Iterator[str]:
+    seconds = trials.length or (trials.window and trials.window[1] - trials.window[0])
+    for segment in filter(None, (getattr(feature, "segment", None) for feature in arm.features)):
+        # One that misses by a sample or so is left to the check of the windows themselves.
+        if seconds and segment > seconds + 0.05:
+            where = arm.study.at("trials")
+            yield f"a segment of {segment:g} s does not fit a trial of {seconds:g} s ({where}). Shorten it."
 
 
 def _calibration_problems(arm: ArmPlan) -> Iterator[str]:

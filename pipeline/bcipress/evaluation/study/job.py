@@ -37,7 +37,9 @@ class Job:
         study = Study.read(given)
         problems = list(study_problems(study, has_epochs=epochs is not None))
         problems += [
-            f"{folder}: there is no such folder."
+            f"{folder}: this is a file. Give the folder that holds it."
+            if Path(folder).exists()
+            else f"{folder}: there is no such folder."
             for folder in (root, data)
             if folder and not Path(folder).is_dir()
         ]
@@ -81,6 +83,10 @@ class Job:
         return self.data or self.study.folder
 
     def entries(self) -> list[Entry]:
+        return self._entries
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
         if self.epochs is not None:
             return entries_from_epochs(self.epochs, self.study.recordings)
         assert self.study.signal_source
