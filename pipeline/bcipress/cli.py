@@ -108,10 +108,9 @@ def _parser() -> argparse.ArgumentParser:
 
     figure = command("figure", _figure, "Draw one labelled figure for a paper or a slide.")
     table = command("table", _table, "Write a result's table for a manuscript.")
-    methods = command("methods", _methods, "Print a result's methods section, in running prose.")
-    for each in (figure, table):
+    methods = command("methods", _methods, "Print a methods section, in running prose.")
+    for each in (figure, table, methods):
         each.add_argument("result", metavar="ID", help="the id of a result, or of a study of several")
-    methods.add_argument("result", metavar="RESULT", help="a result's id")
     figure.add_argument("--out", type=Path, required=True, metavar="FILE", help="an .svg, .png or .pdf file")
     table.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .tex, .md or .csv file")
     methods.add_argument("--out", type=Path, metavar="FILE", help="write it to a .txt, .md or .tex file")
@@ -225,15 +224,18 @@ def _table(arguments: argparse.Namespace) -> None:
 
 
 def _methods(arguments: argparse.Namespace) -> None:
+    from bcipress.render.benchmark.study import Benchmark
     from bcipress.render.manuscript.methods import methods_section, write_methods
-    from bcipress.render.manuscript.request import read_catalog
+    from bcipress.render.manuscript.request import find_subject
+    from bcipress.render.manuscript.study_methods import study_methods
 
-    published = read_catalog(arguments.root).result(arguments.result)
+    subject = find_subject(arguments.root, arguments.result)
+    paragraphs = study_methods(subject) if isinstance(subject, Benchmark) else methods_section(subject)
     if arguments.out:
-        write_methods(published, arguments.out)
+        write_methods(paragraphs, arguments.out)
         print(f"Wrote {arguments.out}")
     else:
-        print(*methods_section(published), sep="\n\n")
+        print(*paragraphs, sep="\n\n")
 
 
 def _choice(arguments: argparse.Namespace) -> "Choice":

@@ -365,3 +365,22 @@ def test_a_full_answer_leaves_out_whole_parts_and_cuts_no_sentence():
     assert said.endswith(f"Main limit: {limit}")
     assert "higher than “Spectrum”" in said
     assert not re.search("…|tested on", said)
+
+
+@pytest.mark.parametrize(
+    ("count", "p", "lead", "against_control"),
+    [
+        (19, 0.05, "Too few permutations, so no claim.", "permutations are too few"),
+        (14, 0.066667, "Too few permutations, so no claim.", "permutations are too few"),
+        (19, 0.1, "No decoder beat chance.", "fails its permutation test"),
+        (99, 0.05, "No decoder beat chance.", "fails its permutation test"),
+        (20, 0.047619, "Above chance.", "higher"),
+    ],
+)
+def test_a_test_that_could_not_pass_supports_no_claim(count, p, lead, against_control):
+    arms = [arm("eeg", *HIGH), arm("time", *LOW, role="control")]
+    arms[0][SCORE]["permutation"] = {"count": count, "p_value": p}
+    result = published(release(arms=arms, contrasts=[contrast("eeg", "time", 0.3, 0.2, 0.4)]))
+    assert answer(result).startswith(lead)
+    assert (f"With {count} permutations, p cannot be below 0.05." in answer(result)) == ("few" in lead)
+    assert against_control in verdict(result, *result.first_contrast)

@@ -136,6 +136,15 @@ def test_permutation_tests_can_deny_a_pooled_lead_over_a_control(failing, expect
     assert expected in verdict(document)
 
 
+def test_the_short_answer_counts_only_protocols_that_can_be_judged(site):
+    document = study((0.1, 0.06, 0.02, 0.3))
+    last = document["results"]["study-3"]
+    last["arms"][0], last["paired_contrasts"] = arm("new", 0.9), {METRIC: [contrast("new", "old", 0.3)]}
+    page = built(site, document)[1]
+    assert "clearly better in 2 of the 3 protocols that can be judged" in page
+    assert "beat chance in 3 of the 3 protocols that can be judged" in page
+
+
 def test_a_smaller_pooled_error_is_the_better_one(site):
     text = json.dumps(study()).replace(f'"chance": {{"{METRIC}": 0.5}}', '"error_unit": "deg"')
     page = built(site, json.loads(text.replace(METRIC, "mae")))[1]
@@ -349,6 +358,42 @@ def test_tables_for_a_manuscript(site, capsys):
     assert "t intervals" not in ranks
     assert cli.main(["table", "study", "--root", str(site.root), "--out", "x.md", "--kind", "scores"]) == 2
     assert "study is a study. Name one of: study-0" in capsys.readouterr().err
+
+
+def test_a_small_latex_table_is_one_float_and_a_long_one_keeps_each_contrast_whole(site):
+    site.add(document := study())
+    assert export(site, "table", "matrix.tex").count(r"\begin{table}") == 1
+    for number in range(8):
+        document["overview"]["contrasts"].append(f"c{number}")
+        for result in document["results"].values():
+            result["paired_contrasts"][METRIC].append(
+                contrast("old", "time", 0.05, 0, 0.1, id=f"c{number}", label=f"C{number}")
+            )
+    site.add(document)
+    floats = export(site, "table", "pooled.tex", "--kind", "pooled").split(r"\begin{table}")[1:]
+    assert len(floats) > 1
+    assert all(each.count("Task 0") == each.count("Task 2") == each.count("itshape") for each in floats)
+    assert ["Limits: see" in each for each in floats] == [False] * (len(floats) - 1) + [True]
+
+
+def test_a_studys_methods_say_what_is_shared_once(site):
+    document = study()
+    document["overview"]["method"] = [{"topic": "Pooling", "text": "It was pooled like this."}]
+    document["results"]["study-1"]["design"]["description"] = "Two folds."
+    del document["results"]["study-2"]["arms"][2]
+    document["overview"]["ranks"] = []
+    site.add(document)
+    text = export(site, "methods", "methods.txt")
+    for once in (
+        "The primary metric was",
+        "It was pooled like this.",
+        "2 decoders and 1 control",
+        "declared 1",
+    ):
+        assert text.count(once) == 1
+    protocols = re.findall(r"Protocol \d: Task (\d)\. The data were “Set \1”.* trials\. (.*)", text)
+    assert protocols == [("0", "One fold a person."), ("1", "Two folds."), ("2", "One fold a person.")]
+    assert "“Time” ran only in “Task 0” and “Task 1”." in text
 
 
 @pytest.mark.slow

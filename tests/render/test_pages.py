@@ -313,3 +313,28 @@ def test_a_list_gives_the_date_the_dataset_the_methods_and_the_score(large):
             in text
         )
         assert text.index("r03 result") < text.index("Superseded results") < text.index("r02 result")
+
+
+@pytest.mark.parametrize(
+    ("study", "flags", "patterns"),
+    [
+        ("[simulation]\n[[arms]]\nmodel = { kind = 'ridge' }", "", ""),
+        (
+            "[[protocols]]\nsimulation = {}\n[[arms]]\nmodel.pipeline = [{ estimator = 'a.B' }]",
+            " --allow-code",
+            "",
+        ),
+        (
+            "recordings.files = 'a/*'\n[[protocols]]\n[[protocols]]\nrecordings.files = ['b']",
+            " --data DIR",
+            "`a/*`, `b`.",
+        ),
+        ("recordings = { files = 'a/*', url = 'https://example.org/' }", "", ""),
+    ],
+)
+def test_the_command_to_run_a_study_again_has_the_flags_that_it_needs(site, study, flags, patterns):
+    site.add(release(provenance={"bundle": {"study": "study.toml", "files": {"study.toml": study}}}))
+    site.build(strict=True)
+    page = site.read("results/first/index.md")
+    assert f"\nbcipress reproduce first.zip{flags}\n" in page
+    assert page.partition("files that match ")[2].partition("\n")[0] == patterns

@@ -43,18 +43,16 @@ def _contrast(shown: list[Forest], opening: str) -> tuple[str, Content, Content]
     home, contrast = (forest.members or forest.holders)[0]
     sides = {"first": claims.side(home, contrast.arm), "second": claims.side(home, contrast.minus)}
     # Each result counts once, in the first metric in which the page shows it.
-    leads = {
-        each.result.id: findings.of_contrast(each, own, metric.metric).clear_lead
+    found_in = {
+        each.result.id: findings.of_contrast(each, own, metric.metric)
         for metric in reversed(shown)
         for each, own in metric.holders
     }
-    counts = {
-        "better": sum(lead > 0 for lead in leads.values()),
-        "worse": sum(lead < 0 for lead in leads.values()),
-        "total": counted(len(leads), "protocol"),
-    }
+    leads = [each.clear_lead for each in found_in.values() if each.verdict not in findings.NO_CLAIM]
+    counts = {"better": leads.count(1), "worse": leads.count(-1), "total": _judged(len(leads), len(found_in))}
     if not (pooled := forest.pooled):
-        return said.UNPOOLED_LEAD, capital(opening + said.SINGLY_UNPOOLED.format(**sides, **counts)), None
+        singly = said.SINGLY_UNPOOLED if leads else said.NONE_CAN_SAY
+        return said.UNPOOLED_LEAD, capital(opening + singly.format(**sides, **counts)), None
     found = forest.finding
     lead = said.LEADS[found.verdict].format(
         first=sides["first"],
@@ -74,7 +72,7 @@ def _contrast(shown: list[Forest], opening: str) -> tuple[str, Content, Content]
         metric=home.measure(forest.metric),
         details="; ".join(filter(None, details)),
     )
-    return lead, size, capital(said.SINGLY.format(**counts))
+    return lead, size, capital(said.SINGLY.format(**counts)) if leads else None
 
 
 def _against_chance(study: Benchmark, shown: list[Forest], opening: str) -> str:
@@ -89,11 +87,16 @@ def _against_chance(study: Benchmark, shown: list[Forest], opening: str) -> str:
     bases = {findings.has_majority_baseline(each, own, each.result.metrics[0]) for each, own in runs}
     silent = sum(said.CHANCE_SIGNS[each] == said.NO_CLAIM for each in chances)
     beaten = sum(findings.worst_standing(each, own) == -1 for each, own in runs)
-    text = said.BEATS_CHANCE.format(
+    text = (said.BEATS_CHANCE if silent < len(runs) else said.NO_CHANCE_CLAIM).format(
         arm=home.name(arm),
         baseline=" or ".join(sentences.BASELINES[each] for each in sorted(bases)),
         count=chances.count(Chance.BETTER),
-        total=counted(len(runs), "protocol"),
-        silent=said.NO_CHANCE_CLAIM.format(count=silent) * bool(silent),
+        total=_judged(len(runs) - silent, len(runs)),
     )
     return capital(opening + text) + said.LOSES_TO_CONTROL.format(count=beaten) * bool(beaten)
+
+
+def _judged(judged: int, total: int) -> str:
+    """A protocol with no interval, say, is evidence of nothing, so it is not counted."""
+    protocols = counted(judged, "protocol")
+    return protocols if judged == total else said.JUDGED.format(protocols=protocols)

@@ -10,7 +10,7 @@ from bcipress.render.benchmark import sentences as said
 from bcipress.render.report import captions, findings, sentences, wording
 from bcipress.render.report.choice import DEFAULTS, Choice
 from bcipress.render.report.figures import shared_reason
-from bcipress.render.report.findings import Chance, Verdict
+from bcipress.render.report.findings import Chance
 from bcipress.render.report.published import Published, is_random
 from bcipress.render.report.tables import Cell, estimate_cell
 
@@ -27,7 +27,6 @@ _SIGNS = {
     for shape, words in said.KEY.items()
     for is_majority, baseline in sentences.BASELINES.items()
 }
-_NO_CLAIM = (Verdict.NO_INTERVAL, Verdict.NO_WIDTH, Verdict.LEAKY)
 
 
 class Score(NamedTuple):
@@ -144,6 +143,8 @@ def _score(published: Published, arm: Arm, metric: str, reason: str, choice: Cho
     figure = estimate_cell(published, estimate.mean, estimate, published.format(metric), "")
     figure = figure._replace(note=sentences.NO_INTERVAL) if reason else figure
     test = p_equals(estimate.permutation.p_value) if estimate.permutation else ""
+    if findings.against_chance(published, arm, metric) is Chance.FEW_PERMUTATIONS:
+        test = f"{test}; {sentences.BRIEF_CHANCE[Chance.FEW_PERMUTATIONS][1]}".removeprefix("; ")
     return Score(*named, figure, test, [*_signs(published, arm, metric)])
 
 
@@ -156,5 +157,5 @@ def _signs(published: Published, arm: Arm, metric: str) -> Iterator[Sign]:
     if metric == published.result.metrics[0]:
         found = [each for _, each in findings.standings(published, arm)]
         worst = min((each.clear_lead for each in found), default=0)
-        if worst or any(each.verdict not in _NO_CLAIM for each in found):
+        if worst or any(each.verdict not in findings.NO_CLAIM for each in found):
             yield _SIGNS[said.CONTROL_SIGNS[worst], False]

@@ -95,7 +95,8 @@ class Forest:
     @property
     def heading(self) -> str:
         """Heads it among other forests that share one caption."""
-        return wording.spaced(self._title(DEFAULTS), None if self.pooled else self.why_not_pooled)
+        named = f"{self.label} ({self.holders[0][0].measure(self.metric)})."
+        return wording.spaced(named, None if self.pooled else self.why_not_pooled)
 
     def verdict(self) -> str:
         found, (first, contrast) = self.finding, self.members[0]

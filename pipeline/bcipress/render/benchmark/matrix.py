@@ -116,12 +116,15 @@ class ScoreMatrix(Widget):
             if not score:
                 return Cell(said.NOT_RUN)
             signs = "".join(sign.shape for sign in score.signs)
-            text = wording.spaced(score.figure.text, signs, score.test)
-            return score.figure._replace(text=_noted(text, row.remark(score)))
+            note = "; ".join(filter(None, [score.figure.note, score.test, row.remark(score)]))
+            return Cell(wording.spaced(score.figure.text, signs), note, score.figure.kind)
 
         rows = [[Cell(row.label, row.note), *(cell(row, each) for each in row.scores)] for row in self.rows]
-        heads = ["Arm", *(each.heading(self.shared_facts) for each in self.columns)]
-        return TableWidget(self.title, self.printed_legend, self.source, heads, [("", rows)])
+        heads = ["Arm", *(each.title for each in self.columns)]
+        own = [each.heading(self.shared_facts) for each in self.columns]
+        described = said.COLUMNS.format(columns="; ".join(own)) * (own != heads[1:])
+        legend = wording.spaced(self.printed_legend, described)
+        return TableWidget(self.title, legend, self.source, heads, [("", rows)])
 
     def long_table(self) -> TableWidget:
         """Return a row a score, for a spreadsheet."""
@@ -129,7 +132,10 @@ class ScoreMatrix(Widget):
         def cells(row: MatrixRow, score: Score | None) -> list[Cell]:
             if not score:
                 return [Cell(row.label, said.NOT_RUN), *[NOTHING] * 4]
-            words = [score.test.removeprefix("p ").removeprefix("= "), *(sign.words for sign in score.signs)]
+            words = [
+                score.test.partition(";")[0].removeprefix("p ").removeprefix("= "),
+                *(sign.words for sign in score.signs),
+            ]
             beside = [Cell(text) if text else NOTHING for text in [*words, "", ""][:3]]
             return [Cell(score.label, score.note), score.figure, *beside]
 

@@ -1,5 +1,6 @@
 """Every sentence about several results together. `findings.py` decides which claim is true."""
 
+from bcipress.render.report import findings, sentences
 from bcipress.render.report.findings import Chance, Verdict
 
 # The matrix. Each sign has a shape of its own, and a cell has one for chance and one for the controls.
@@ -8,7 +9,9 @@ CHANCE_SIGNS = {
     Chance.BETTER: "▲",
     Chance.WORSE: "▼",
     **dict.fromkeys([Chance.UNCLEAR, Chance.INTERVAL_ONLY, Chance.TEST_ONLY], "○"),
-    **dict.fromkeys([Chance.NO_INTERVAL, Chance.NO_BASELINE, Chance.LEAKY], NO_CLAIM),
+    **dict.fromkeys(
+        [Chance.NO_INTERVAL, Chance.NO_BASELINE, Chance.LEAKY, Chance.FEW_PERMUTATIONS], NO_CLAIM
+    ),
 }
 CONTROL_SIGNS = {1: "■", 0: "□", -1: "×"}
 KEY = {
@@ -25,6 +28,7 @@ NO_FIGURE = "no {metric}"
 USES_TEST_DATA = "uses unlabelled test data"
 CALLED = "here “{label}”"
 TESTED_ON = "tested on {held_out}"
+COLUMNS = "Columns: {columns}."
 EVERY_COLUMN = "In every column: {facts}."
 IN_COLUMNS = "In {names}, there is {reason}."
 MATRIX = "Each arm’s score in each protocol."
@@ -75,9 +79,10 @@ VERDICTS = {
     Verdict.UNCLEAR: _UNCLEAR + ". The interval includes zero, which does not show that they are the same.",
     Verdict.FAILS_ADJUSTMENT: _UNCLEAR + " after adjusting for several comparisons.",
     Verdict.FAILS_PERMUTATION: _UNCLEAR + ": the decoder fails its permutation test in half of them or more.",
+    Verdict.FEW_PERMUTATIONS: sentences.VERDICTS[Verdict.FEW_PERMUTATIONS],
     Verdict.NO_WIDTH: "The pooled interval has no width, so it supports no claim.",
     Verdict.NO_INTERVAL: "The pooled difference has no interval, so it supports no claim.",
-    Verdict.LEAKY: "Training and test data overlap, so no claim is made about {first} against {second}.",
+    Verdict.LEAKY: sentences.VERDICTS[Verdict.LEAKY],
 }
 
 # Mean ranks
@@ -102,7 +107,7 @@ LEADS = {
     **dict.fromkeys(
         [Verdict.UNCLEAR, Verdict.FAILS_ADJUSTMENT, Verdict.FAILS_PERMUTATION], "no clear difference overall"
     ),
-    **dict.fromkeys([Verdict.NO_WIDTH, Verdict.NO_INTERVAL, Verdict.LEAKY], "no overall claim"),
+    **dict.fromkeys(findings.NO_CLAIM, "no overall claim"),
 }
 UNPOOLED_LEAD = "not pooled, so no overall claim"
 NO_CONTRAST_LEAD = "no overall comparison"
@@ -110,8 +115,10 @@ POOLED = "pooled over {count} datasets, {first} minus {second} is {size} in {met
 SPREAD = "SD between datasets {tau}"
 SINGLY = "the first side is clearly better in {better} of {total}, and clearly worse in {worse}."
 SINGLY_UNPOOLED = "{first} is clearly better than {second} in {better} of {total}, and worse in {worse}."
-BEATS_CHANCE = "{arm} beat {baseline} in {count} of {total}{silent}."
-NO_CHANCE_CLAIM = " (no claim can be made in {count})"
+BEATS_CHANCE = "{arm} beat {baseline} in {count} of {total}."
+NO_CHANCE_CLAIM = "no protocol supports a claim about {arm} against {baseline}."
+NONE_CAN_SAY = "no protocol supports a claim about {first} against {second}."
+JUDGED = "the {protocols} that can be judged"
 LOSES_TO_CONTROL = " It is worse than a control in {count}."
 
 # Pages

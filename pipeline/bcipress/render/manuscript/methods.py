@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +23,17 @@ _LATER = ("Sealing", "Scoring", "Permutation tests")
 
 
 def methods_section(published: Published) -> list[str]:
-    parts = (_data, _signals, _arms, _design, _scoring, _comparisons, _software, _cautions)
-    paragraphs = (" ".join(filter(None, part(published))) for part in parts)
-    return [paragraph for paragraph in paragraphs if paragraph]
+    parts = (part(published) for part in (data, signals, _arms, design, scoring))
+    return paragraphs_of([*parts, comparisons([published]), software(published), warnings([published])])
 
 
-def write_methods(published: Published, out: Path) -> None:
+def paragraphs_of(parts: Iterable[Iterable[str]]) -> list[str]:
+    return [paragraph for part in parts if (paragraph := " ".join(filter(None, part)))]
+
+
+def write_methods(paragraphs: list[str], out: Path) -> None:
     escape = format_of(out, FORMATS, "a methods section")
-    write_atomically(out, ("\n\n".join(map(escape, methods_section(published))) + "\n").encode())
+    write_atomically(out, ("\n\n".join(map(escape, paragraphs)) + "\n").encode())
 
 
 def _counts(counts: Mapping[str, int]) -> str:
@@ -48,7 +51,7 @@ def _values(settings: Mapping[str, Any]) -> str:
     return series(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in settings.items())
 
 
-def _data(published: Published) -> Iterator[str]:
+def data(published: Published) -> Iterator[str]:
     result, dataset, cohort = published.result, published.dataset, published.result.cohort
     source = f"; {dataset.source}" if dataset.source else ""
     yield f"The data were “{dataset.name}” (licence: {dataset.license}{source})."
@@ -69,7 +72,7 @@ def _data(published: Published) -> Iterator[str]:
     yield from map(sentence, cohort.notes)
 
 
-def _signals(published: Published) -> Iterator[str]:
+def signals(published: Published) -> Iterator[str]:
     return (as_sentences(note.text) for note in published.result.method if note.topic not in _LATER)
 
 
@@ -77,24 +80,36 @@ def _notes(published: Published, topic: str) -> Iterator[str]:
     return (as_sentences(note.text) for note in published.result.method if note.topic == topic)
 
 
-def _arms(published: Published) -> Iterator[str]:
-    by_id: dict[str, list[Arm]] = {}
+def arms_by_id(published: Published) -> dict[str, list[Arm]]:
+    found: dict[str, list[Arm]] = {}
     for arm in published.result.arms:
-        by_id.setdefault(arm.id, []).append(arm)
-    roles = Counter(arms[0].role for arms in by_id.values())
-    evaluated = f"The study evaluated {series(counted(count, role) for role, count in roles.items())}"
-    if not any(arm.description or arm.encoder or arm.tuning for arm in published.result.arms):
-        names = (
-            f"“{published.label(arm)}”" + " (control)" * (arm.role == "control") for arm, *_ in by_id.values()
-        )
-        yield f"{evaluated}: {series(names)}."
-        return
-    yield f"{evaluated}."
-    for arms in by_id.values():
-        yield from _arm(published, arms)
+        found.setdefault(arm.id, []).append(arm)
+    return found
 
 
-def _arm(published: Published, entries: list[Arm]) -> Iterator[str]:
+def are_described(results: Sequence[Published]) -> bool:
+    return any(arm.description or arm.encoder or arm.tuning for each in results for arm in each.result.arms)
+
+
+def evaluated(results: Sequence[Published]) -> str:
+    """Count the arms, and name them if there is nothing more to say of them."""
+    arms = {arm.id: (arm.role, each.label(arm)) for each in results for arm in each.result.arms}.values()
+    roles = series(counted(count, role) for role, count in Counter(role for role, _ in arms).items())
+    names = series(f"“{label}”" + " (control)" * (role == "control") for role, label in arms)
+    return (
+        f"The study evaluated {roles}."
+        if are_described(results)
+        else f"The study evaluated {roles}: {names}."
+    )
+
+
+def _arms(published: Published) -> Iterator[str]:
+    yield evaluated([published])
+    for entries in arms_by_id(published).values() if are_described([published]) else ():
+        yield from (*description(published, entries), *fitting(published, entries))
+
+
+def description(published: Published, entries: list[Arm]) -> Iterator[str]:
     """Describe one arm, given its entry in each condition."""
     arm = entries[0]
     named = f"“{published.label(arm)}”"
@@ -106,10 +121,14 @@ def _arm(published: Published, entries: list[Arm]) -> Iterator[str]:
     }.get(opening, wording.spaced(f"{named} was a {arm.role}.", described))
     if arm.encoder:
         yield f"The network was {text_of(notes.network(arm.encoder))}"
-    if arm.trainable_parameters:
-        yield f"It had {counted(arm.trainable_parameters, 'trainable parameter')}."
     if seeds := {str(each.seed): None for own in arm.estimates.values() for each in own.per_seed_means or ()}:
         yield f"It was fitted with the seeds {series(seeds)}."
+
+
+def fitting(published: Published, entries: list[Arm]) -> Iterator[str]:
+    """Say what depends on the data that an arm was fitted to."""
+    if count := entries[0].trainable_parameters:
+        yield f"It had {counted(count, 'trainable parameter')}."
     yield from (_tuning(published, each) for each in entries)
 
 
@@ -122,11 +141,11 @@ def _tuning(published: Published, arm: Arm) -> str:
     return f"{within} on the training data chose {'; '.join(chosen)} of the {counted(fits, 'fit')}."
 
 
-def _design(published: Published) -> Iterator[str]:
-    result, design = published.result, published.result.design
-    folds = f", in {counted(design.folds or 0, 'fold')}" * ((design.folds or 0) > 1)
-    yield f"Models were tested on {design.held_out}{folds}."
-    yield as_sentences(design.description)
+def design(published: Published) -> Iterator[str]:
+    result, stated = published.result, published.result.design
+    folds = f", in {counted(stated.folds or 0, 'fold')}" * ((stated.folds or 0) > 1)
+    yield f"Models were tested on {stated.held_out}{folds}."
+    yield as_sentences(stated.description)
     if result.conditions:
         yield f"The conditions were {series(f'“{each.label}”' for each in result.conditions)}."
     yield from (
@@ -135,7 +154,7 @@ def _design(published: Published) -> Iterator[str]:
     yield from _notes(published, "Sealing")
 
 
-def _scoring(published: Published) -> Iterator[str]:
+def scoring(published: Published) -> Iterator[str]:
     result = published.result
 
     def measure(metric: str) -> str:
@@ -177,44 +196,45 @@ def _by_count(published: Published, counts: Mapping[str, int]) -> str:
     )
 
 
-def _comparisons(published: Published) -> Iterator[str]:
-    declared = [
-        (metric, each) for metric, listed in published.result.paired_contrasts.items() for each in listed
-    ]
-    if not published.first_contrast:
+def comparisons(results: Sequence[Published], order: Iterable[str] = ()) -> Iterator[str]:
+    """`order` gives the ids of a study's contrasts as they were declared."""
+    held = [(own, *pair) for own in results for pair in own.result.paired_contrasts.items()]
+    declared = [(own, metric, each) for own, metric, listed in held for each in listed]
+    firsts = [own.first_contrast[0].id for own in results if own.first_contrast]
+    if not firsts:
         return
-    labels = {each.id: f"“{published.label(each)}”" for _, each in declared}
+    named = {each.id: f"“{own.label(each)}”" for own, _, each in declared}
+    labels = {name: named[name] for name in (*order, *firsts[:1], *named)}
     yield f"The study declared {counted(len(labels), 'paired contrast')}: {series(labels.values())}."
-    if any(each.p_value is not None for _, each in declared):
+    if any(each.p_value is not None for _, _, each in declared):
         yield "A contrast’s p-value is two-sided, and comes from the same statistic as its interval."
-    if len(labels) > 1 and any(each.p_adjusted is not None for _, each in declared):
+    if len(labels) > 1 and any(each.p_adjusted is not None for _, _, each in declared):
         yield "Within each metric, p-values were adjusted by Holm’s method."
         yield (
-            f"The first contrast, {labels[published.first_contrast[0].id]}, was judged by its unadjusted "
+            f"The first contrast, {next(iter(labels.values()))}, was judged by its unadjusted "
             "interval. Any other counted as a difference only if its adjusted p-value was also below 0.05."
         )
-    for metric, each in declared:
-        if each.margin:
-            yield (
-                f"For {labels[each.id]}, the two sides count as the same if the 95% interval lies within "
-                f"±{wording.margin(published, each, metric)} of {METRICS[metric].name}."
-            )
+        if len(set(firsts)) > 1:
+            yield "In a protocol without that contrast, the first that it had took its place."
+    yield from dict.fromkeys(
+        f"For {labels[each.id]}, the two sides count as the same if the 95% interval lies within "
+        f"±{wording.margin(own, each, metric)} of {METRICS[metric].name}."
+        for own, metric, each in declared
+        if each.margin
+    )
 
 
-def _software(published: Published) -> Iterator[str]:
+def software(published: Published) -> Iterator[str]:
     release, result = published.release, published.result
     if release.origin not in ("evaluated", "simulated"):
         yield text_of(credits.origin(release))
-    if software := release.provenance.software:
-        yield f"The software was {series(f'{name} {version}' for name, version in software.items())}."
+    if versions := release.provenance.software:
+        yield f"The software was {series(f'{name} {version}' for name, version in versions.items())}."
     yield f"Seen before this analysis: {full_stop(result.prior_exposure)}" if result.prior_exposure else ""
     yield f"The figures are those of release {release.release_id}, of {release.generated_at.isoformat()}."
 
 
-def _cautions(published: Published) -> Iterator[str]:
-    yield cautions.about_intervals([published], narrow=True)
-    yield from (
-        each.text for each in cautions.about_design([published]) + cautions.about_weights([published])
-    )
-    if newer := [each.result for each in published.superseded_by]:
-        yield captions.SUPERSEDED_BY.format(newer=series(newer))
+def warnings(results: Sequence[Published]) -> Iterator[str]:
+    yield cautions.about_intervals(results, narrow=True)
+    yield from (each.text for each in cautions.about_design(results) + cautions.about_weights(results))
+    yield cautions.about_corrections(results)

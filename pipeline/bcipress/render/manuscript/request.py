@@ -26,13 +26,9 @@ class Kind(NamedTuple, Generic[T]):
     """Whether it shows a study of several results, and not one result."""
 
 
-def read_catalog(root: Path) -> Catalog:
-    require_site(root)
-    return Catalog(read_inputs(root).releases, Cache(root))
-
-
 def find_subject(root: Path, name: str) -> Published | Benchmark:
-    catalog = read_catalog(root)
+    require_site(root)
+    catalog = Catalog(read_inputs(root).releases, Cache(root))
     return catalog.study(name) if catalog.is_study(name) else catalog.result(name)
 
 

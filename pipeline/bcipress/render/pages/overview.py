@@ -10,7 +10,8 @@ from bcipress.render.benchmark.matrix import score_matrix
 from bcipress.render.benchmark.ranks import rank_figure
 from bcipress.render.benchmark.study import Benchmark
 from bcipress.render.document.tree import Content, Page, bullets, lead, link, nodes, p, section
-from bcipress.render.pages.result import data_facts, rerun
+from bcipress.render.pages.rerun import rerun
+from bcipress.render.pages.result import data_facts
 from bcipress.render.report import captions, credits, notes, wording
 from bcipress.render.report.citing import citation_tags, cite
 from bcipress.render.report.folding import MOST_OPEN_ROWS, folded

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bcipress.release.bundle import bundle_name
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Release
 from bcipress.render.document.tree import (
     Content,
     Node,
@@ -22,6 +20,7 @@ from bcipress.render.document.tree import (
 )
 from bcipress.render.exports.linked_data import result_json_ld
 from bcipress.render.pages import text
+from bcipress.render.pages.rerun import rerun
 from bcipress.render.report import controls, credits, notes, tables, wording
 from bcipress.render.report.answer import short_answer
 from bcipress.render.report.cards import card_of
@@ -173,20 +172,6 @@ def _training(published: Published) -> Content:
     return folded(
         "Each arm’s seeds and training", tables.seed_table(published), cost, when=_is_large(published)
     )
-
-
-def rerun(release: Release) -> Content:
-    if not (bundle := release.provenance.bundle):
-        return None
-    name, needs_data = bundle_name(release), "simulation" not in (release.provenance.study or {})
-    command = f"bcipress reproduce {name}" + " --data DIR" * needs_data
-    return [
-        p(fill(text.RERUN, download=link(f"/data/{name}", f"Download {name}"))),
-        el("pre", el("code", command, kind="language-sh"), tabindex="0"),
-        p(text.RERUN_DATA) if needs_data else None,
-        p(text.RERUN_CODE) if len(bundle.files) > 1 else None,
-        lead("Also needed, from the authors", ", ".join(bundle.other_files)) if bundle.other_files else None,
-    ]
 
 
 def data_facts(published: Published, csv: str, *, of_result: bool = True) -> list[Node]:

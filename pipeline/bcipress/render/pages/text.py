@@ -4,8 +4,11 @@
 SAME_PEOPLE = "The same {people} are also in {others}. Those results are not independent evidence."
 OWN_WORDS = "These are the release’s own words. The short answer is written from its figures."
 RERUN = "{download}, which holds the study and its package versions. To rerun it and compare the figures:"
-RERUN_DATA = "DIR is the folder of the data, which the download does not include."
-RERUN_CODE = "The study has Python code of its own. The command lists it, and runs it only if you allow that."
+RERUN_DATA = "The download holds no data. DIR is a folder with the files that match {patterns}."
+RERUN_CODE = (
+    "The study imports and runs Python code, which can do anything that you can. "
+    "Run the command first without --allow-code: it then lists that code for you to read, and runs nothing."
+)
 PART_OF = "This is one of the {count} results of a study. {overview} sets them side by side."
 ITS_OVERVIEW = "Its overview"
 

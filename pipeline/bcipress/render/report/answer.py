@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from bcipress.prose import capital, full_stop, sentence, with_article
+from bcipress.prose import capital, counted, full_stop, sentence, with_article
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm
 from bcipress.render.document.tree import Content, Node, el, joined, text_of
@@ -105,7 +105,9 @@ class _Answer:
         )
 
     def why_not(self) -> str:
-        return sentences.WHY_NOT.get(self._chance(self.arm), "")
+        test = findings.permutation_test(self.published, self.arm, self.metric)
+        permutations = test and counted(test.count, "permutation")
+        return sentences.WHY_NOT.get(self._chance(self.arm), "").format(permutations=permutations)
 
     def difference(self) -> list[Node]:
         published = self.published

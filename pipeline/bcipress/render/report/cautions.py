@@ -50,6 +50,16 @@ def about_weights(results: Sequence[Published]) -> list[Caution]:
     return [Caution(capital(RANDOM_WEIGHTS), text.format(arms=series(labels)))] if labels else []
 
 
+def about_corrections(results: Sequence[Published]) -> str:
+    replaced = [each for each in results if each.superseded_by]
+    newer = dict.fromkeys(found.result for each in replaced for found in each.superseded_by)
+    return (
+        spaced(captions.SUPERSEDED_BY.format(newer=series(newer)), holds_for(replaced, results))
+        if newer
+        else ""
+    )
+
+
 def about_intervals(results: Sequence[Published], narrow: bool) -> str:
     """Name the kinds of interval that are too narrow, or the others."""
     having = [each for each in results if each.has_intervals]

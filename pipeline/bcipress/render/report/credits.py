@@ -63,16 +63,13 @@ def standalone_credit(results: Sequence[Published]) -> str:
 
 def standalone_source(results: Sequence[Published], *, intervals: bool = True) -> str:
     """Credit a figure that is shown away from the site, with every caution that its page would give."""
-    origin, replaced = results[0].release.origin, [each for each in results if each.superseded_by]
-    newer = dict.fromkeys(found.result for each in replaced for found in each.superseded_by)
+    origin = results[0].release.origin
     return spaced(
         *(cautions.about_intervals(results, narrow) for narrow in (False, True) if intervals),
         *map(str, cautions.about_design(results) + cautions.about_weights(results)),
         standalone_credit(results),
         captions.ORIGINS[origin] if origin in ("predictions", "scores") else None,
-        spaced(captions.SUPERSEDED_BY.format(newer=series(newer)), cautions.holds_for(replaced, results))
-        if newer
-        else None,
+        cautions.about_corrections(results),
     )
 
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple, Self
 
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Arm, Contrast, PooledContrast, Uncertain
+from bcipress.release.model import Arm, Contrast, PermutationTest, PooledContrast, Uncertain
 from bcipress.release.numbers import SIGNIFICANCE, TIE
 from bcipress.render.report.published import Published
 
@@ -19,6 +19,8 @@ class Chance(Enum):
     INTERVAL_ONLY = auto()
     """The interval is clear of the baseline, and the permutation test does not agree."""
     TEST_ONLY = auto()
+    FEW_PERMUTATIONS = auto()
+    """The interval is clear of the baseline, and the test has too few permutations ever to agree."""
     NO_INTERVAL = auto()
     NO_BASELINE = auto()
     LEAKY = auto()
@@ -37,6 +39,7 @@ class Verdict(Enum):
     OVERLAP = auto()
     FAILS_ADJUSTMENT = auto()
     FAILS_PERMUTATION = auto()
+    FEW_PERMUTATIONS = auto()
     NO_WIDTH = auto()
     NO_INTERVAL = auto()
     LEAKY = auto()
@@ -53,6 +56,9 @@ class Finding(NamedTuple):
 
     def reversed(self) -> Self:
         return self._replace(lead=-self.lead)
+
+
+NO_CLAIM = (Verdict.NO_INTERVAL, Verdict.NO_WIDTH, Verdict.LEAKY, Verdict.FEW_PERMUTATIONS)
 
 
 class Baseline(NamedTuple):
@@ -92,8 +98,10 @@ def against_chance(published: Published, arm: Arm, metric: str) -> Chance:
     if (side := side_of(arm.estimates[metric], base.level)) is None:
         return Chance.NO_INTERVAL
     passed = _passes_permutation(published, arm, metric)
+    if side == good_side(metric) and passed is False:
+        return Chance.FEW_PERMUTATIONS if _cannot_pass(published, arm, metric) else Chance.INTERVAL_ONLY
     if side == good_side(metric):
-        return Chance.INTERVAL_ONLY if passed is False else Chance.BETTER
+        return Chance.BETTER
     return Chance.WORSE if side else Chance.TEST_ONLY if passed and not base.is_majority else Chance.UNCLEAR
 
 
@@ -189,20 +197,31 @@ def _checked(
         return Finding(Verdict.LEAKY, 0)
     ahead, behind = (first, second) if found.lead > 0 else (second, first)
     # To beat a control is to claim decoding, which a permutation test can deny.
-    denied = any(
-        _passes_permutation(published, arm, metric) is False for arm in ahead if not _is_control(arm)
-    )
+    denied = [
+        arm for arm in ahead if not _is_control(arm) and _passes_permutation(published, arm, metric) is False
+    ]
     if denied and all(map(_is_control, behind)):
         if found.clear_lead:
-            return found._replace(verdict=Verdict.FAILS_PERMUTATION)
+            too_few = all(_cannot_pass(published, arm, metric) for arm in denied)
+            return found._replace(verdict=Verdict.FEW_PERMUTATIONS if too_few else Verdict.FAILS_PERMUTATION)
         if found.verdict is Verdict.SMALL:
             return found._replace(verdict=Verdict.SAME)
     return found
 
 
+def permutation_test(published: Published, arm: Arm, metric: str) -> PermutationTest | None:
+    return arm.estimates[metric].permutation or arm.estimates[published.result.metrics[0]].permutation
+
+
 def _passes_permutation(published: Published, arm: Arm, metric: str) -> bool | None:
-    test = arm.estimates[metric].permutation or arm.estimates[published.result.metrics[0]].permutation
+    test = permutation_test(published, arm, metric)
     return None if test is None else test.p_value < SIGNIFICANCE
+
+
+def _cannot_pass(published: Published, arm: Arm, metric: str) -> bool:
+    """Whether a test that did not pass gave the smallest p that its permutations allow."""
+    test = permutation_test(published, arm, metric)
+    return bool(test and round(test.p_value * (test.count + 1)) <= 1)
 
 
 def _is_control(arm: Arm) -> bool:

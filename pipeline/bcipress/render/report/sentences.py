@@ -26,6 +26,10 @@ VERDICTS = {
     Verdict.FAILS_PERMUTATION: (
         "There is no clear difference between {first} and {second}: the decoder fails its permutation test."
     ),
+    Verdict.FEW_PERMUTATIONS: (
+        "No claim is made about {first} against {second}: "
+        "the decoder’s permutations are too few to give p below 0.05."
+    ),
     Verdict.NO_WIDTH: "The interval has no width, so it supports no claim about {first} against {second}.",
     Verdict.NO_INTERVAL: (
         "Without an interval, the difference supports no claim about {first} against {second}."
@@ -45,6 +49,7 @@ BRIEF = {
     Verdict.OVERLAP: ("no clear difference", "intervals overlap"),
     Verdict.FAILS_ADJUSTMENT: ("no clear difference", "after adjusting p"),
     Verdict.FAILS_PERMUTATION: ("no clear difference", "fails the permutation test"),
+    Verdict.FEW_PERMUTATIONS: ("no claim", "too few permutations"),
     Verdict.NO_WIDTH: ("no claim", "interval has no width"),
     Verdict.NO_INTERVAL: ("no claim", "no interval"),
     Verdict.LEAKY: ("no claim", "training and test data overlap"),
@@ -57,6 +62,7 @@ BRIEF_CHANCE = {
     Chance.UNCLEAR: ("no clear difference", "interval includes it"),
     Chance.INTERVAL_ONLY: ("no clear difference", "fails the permutation test"),
     Chance.TEST_ONLY: ("no clear difference", "interval includes it"),
+    Chance.FEW_PERMUTATIONS: ("no claim", "too few permutations"),
     Chance.NO_INTERVAL: ("no claim", "no interval"),
     Chance.NO_BASELINE: ("no claim", "no baseline"),
     Chance.LEAKY: ("no claim", "training and test data overlap"),
@@ -69,6 +75,7 @@ LEADS = {
     Chance.UNCLEAR: "not clearly {above} {baseline}",
     Chance.INTERVAL_ONLY: "not clearly {above} {baseline}",
     Chance.TEST_ONLY: "not clearly {above} {baseline}",
+    Chance.FEW_PERMUTATIONS: "too few permutations, so no claim",
     Chance.NO_INTERVAL: "no interval, so no claim",
     Chance.NO_BASELINE: "no baseline to compare with",
     Chance.LEAKY: "no claim of decoding",
@@ -95,6 +102,7 @@ HEADLINE = "{arm}: {measure} of {value}, tested on {held_out} ({details})."
 WHY_NOT = {
     Chance.INTERVAL_ONLY: "The permutation test does not confirm the interval.",
     Chance.TEST_ONLY: "The interval does not confirm the permutation test.",
+    Chance.FEW_PERMUTATIONS: "With {permutations}, p cannot be below 0.05.",
     Chance.LEAKY: "Training and test windows come from the same events or recordings.",
 }
 
@@ -112,6 +120,7 @@ AFTER_DIFFERENCE = {
     Verdict.SAME: ": the same to within {margin}",
     Verdict.UNCLEAR: ": no clear difference",
     Verdict.FAILS_PERMUTATION: ": no clear difference",
+    Verdict.FEW_PERMUTATIONS: ", of which no claim is made",
     Verdict.NO_WIDTH: ", which supports no claim",
 }
 SO_IT_IS = ", so it is {better}"
