@@ -30,6 +30,7 @@ from bcipress.evaluation.tables.across import has_spreads
 from bcipress.evaluation.tables.patterns import Found, fields_in, find_files
 from bcipress.evaluation.tables.table import role_places
 from bcipress.prose import counted
+from bcipress.release.counts import count_of
 from bcipress.release.metrics import METRICS
 
 _CLASSES = f"# {pair('classes', 2, 'how many, which gives balanced accuracy its chance line')}"
@@ -199,7 +200,7 @@ def _metric(named: list[str], from_moabb: bool = False) -> str:
 
 def _left_out(about: Description) -> Iterator[str]:
     if about.exclusions:
-        yield comment(f"Left out: {some(f'{count} {why}' for why, count in about.exclusions.items())}.")
+        yield comment(f"Left out: {some(count_of(count, why) for why, count in about.exclusions.items())}.")
 
 
 def _cohort(rows: Rows) -> str:
