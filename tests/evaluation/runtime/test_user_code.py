@@ -255,7 +255,7 @@ def test_pytorch_is_seeded_even_if_the_fit_is_the_first_to_import_it(folder, nee
 @pytest.mark.slow
 def test_braindecodes_classifier_repeats_and_its_packages_are_listed(tmp_path, need):
     need("braindecode")
-    params = {"module": "EEGNet", "max_epochs": 1, "train_split": False, "verbose": 0}
+    params = {"module": "EEGNet", "max_epochs": 1, "train_split": False, "verbose": 0, "batch_size": 4}
     arms = [
         {
             "id": "net",
