@@ -218,3 +218,14 @@ def test_a_column_of_labels_keeps_its_class_0_and_stray_text_is_passed_over(tmp_
     (tmp_path / "log.txt").write_text("x" * 200_000)
     text, _ = run(tmp_path)
     assert list(tomllib.loads(text)["trials"]["classes"]) == ["0", "1", "2"]
+
+
+def test_a_person_s_copied_recording_is_never_counted_twice(tmp_path, run, refusal):
+    for person in PEOPLE:
+        (tmp_path / f"p{person}").mkdir()
+        write_text(tmp_path / f"p{person}/run5.csv", text_columns(person))
+    shutil.copy(tmp_path / "p3/run5.csv", tmp_path / "p3/run6.csv")
+    text, result = run(tmp_path)
+    assert (tomllib.loads(text)["recordings"]["without_files"], result.cohort.trials) == (["p*/run6.csv"], 24)
+    write_text(tmp_path / "p3/run6.csv", {name: values[:1500] for name, values in text_columns(3).items()})
+    assert re.search("run6.csv are also in .*run5.csv.*without_files", refusal(run, tmp_path))

@@ -67,7 +67,7 @@ def draft_recordings(data: Path, names: Sequence[str], study_id: str, data_id: s
     yield pair("files", pattern, "each {field} becomes a column; check that {person} is one person")
     if unwanted:
         yield from (comment(f"{name} {why}.") for name, why in unwanted.items())
-        yield pair("without_files", [re.sub("[{}]", "*", name) for name in unwanted])
+        yield pair("without_files", [_alone(file, matched) for file in matched if file.name in unwanted])
     shared = _shared_channels(list(read.values()))
     design = Design(files, read, people, len(shared))
     yield from _reading(read, shared, table)
@@ -93,6 +93,13 @@ def _unwanted(matched: Sequence[Found], names: set[str], surveys: dict[str, Surv
             if first.setdefault(content, file.name) != file.name:
                 found[file.name] = f"is a copy of {first[content]}"
     return found if len(found) < len(matched) else {}
+
+
+def _alone(file: Found, files: Sequence[Found]) -> str:
+    """Return a pattern for this file alone, without its person's id if possible: a study may be shared."""
+    exact, person = re.sub("[{}]", "*", file.name), file.fields.get("person")
+    pattern = re.sub(rf"(?<![0-9]){re.escape(person)}(?![0-9])", "*", exact) if person else exact
+    return pattern if sum(fits(other.name, pattern) for other in files) == 1 else exact
 
 
 def _for_one(data: Path, name: str) -> str:

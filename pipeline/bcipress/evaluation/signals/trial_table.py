@@ -1,12 +1,12 @@
 """All recordings' trials as one table."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from bcipress.errors import InputError, some
+from bcipress.errors import InputError, raise_any, some
 from bcipress.evaluation.core.arrays import combined
 from bcipress.evaluation.core.names import channel_key, naturally_sorted, numbered
 from bcipress.evaluation.core.trial_set import TrialSet
@@ -41,7 +41,24 @@ def disagreements(recordings: list[Reduced], requests: list[Request]) -> Iterato
                 return
 
 
-def join_trials(recordings: list[Reduced], trials: Trials) -> TrialSet:
+def _copies(recordings: list[Reduced], apart: Collection[str]) -> Iterator[str]:
+    """Find a person's files whose trials are all in another of theirs."""
+    seen: dict[tuple[str | None, ...], list[tuple[str, set[str]]]] = {}
+    for each in sorted(recordings, key=lambda each: -each.cut.rows.columns.height):
+        name, fields = each.entry.name, each.entry.fields
+        own = set(each.cut.rows.signature.drop_nulls())
+        others = seen.setdefault((each.cut.rows.columns["person"][0], *map(fields.get, apart)), [])
+        if own and (first := next((other for other, held in others if own <= held), None)):
+            yield (
+                f"the trials of {name} are also in {first}, and would be counted twice. Remove the copy, or "
+                f'leave it out in [recordings], by its path below the data folder: `without_files = ["…"]`.'
+            )
+        others.append((name, own))
+
+
+def join_trials(recordings: list[Reduced], trials: Trials, apart: Collection[str] = ()) -> TrialSet:
+    """`apart` are the columns that conditions select by, so files that differ in them may be alike."""
+    raise_any(_copies(recordings, apart))
     parts = [recording.cut.rows for recording in recordings]
     joined: dict[str, Any] = {}
     for name in vars(parts[0]):
