@@ -131,11 +131,12 @@ def test_the_shipped_site_is_found_by_the_fields_words(browser, address):
     with tab(browser, address) as page:
         page.goto(f"{address}search/?q=fine-tuning LaBraM")
         page.get_by_text("2 pages found.", exact=True).wait_for()
-        for word in ("SSVEP", "P300"):
+        for word in ("SSAEP", "P300"):
             page.get_by_role("searchbox").fill(word)
             page.get_by_text(f"No page has “{word}”. Try").wait_for()
             assert page.locator("#search-results li").count() == 0
         for word in (
+            "SSVEP",
             "decoding",
             "controls",
             "EEG-fNIRS",

@@ -170,7 +170,7 @@ def test_methods_state_the_tests_and_the_tuning(site, export):
     site.add(detailed())
     text = export("methods")
     for said in (
-        "alpha = 1 in 9; alpha = 100 in 3 of the 12 fits",
+        "alpha = 1 in 9 of 12 fits; alpha = 100 in 3 of 12 fits",
         "permuted 999 times for “Bands (random weights)”",
         "shuffled labels, 20 times",
         "Holm’s method",

@@ -8,6 +8,7 @@ from typing import Any
 
 from bcipress.files import write_atomically
 from bcipress.prose import counted, full_stop, sentence, series
+from bcipress.release.counts import count_of
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm
 from bcipress.render.document import latex, markdown
@@ -37,7 +38,7 @@ def write_methods(paragraphs: list[str], out: Path) -> None:
 
 
 def _counts(counts: Mapping[str, int]) -> str:
-    return series(f"{count:,} {name}" for name, count in counts.items())
+    return series(count_of(count, name) for name, count in counts.items())
 
 
 def _setting(published: Published, *path: str) -> Any:
@@ -136,9 +137,9 @@ def _tuning(published: Published, arm: Arm) -> str:
     if not arm.tuning:
         return ""
     within = f"In “{published.conditions[arm.condition].label}”, tuning" if arm.condition else "Tuning"
-    fits = sum(each.folds for each in arm.tuning)
-    chosen = (f"{_values(each.values)} in {each.folds:,}" for each in arm.tuning if each.folds)
-    return f"{within} on the training data chose {'; '.join(chosen)} of the {counted(fits, 'fit')}."
+    fits = counted(sum(each.folds for each in arm.tuning), "fit")
+    chosen = (f"{_values(each.values)} in {each.folds:,} of {fits}" for each in arm.tuning if each.folds)
+    return f"{within} on the training data chose {'; '.join(chosen)}."
 
 
 def design(published: Published) -> Iterator[str]:
