@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
+import bcipress
 from bcipress.cli import main
 from small_studies import (
     BANDS,
@@ -13,6 +14,7 @@ from small_studies import (
     MAJORITY,
     REPOSITORY,
     RIDGE,
+    result_of,
     rhythm,
     save_people,
     study_of_trials,
@@ -118,3 +120,19 @@ def test_every_misspelt_key_is_given_with_its_line(tmp_path, capsys):
     errors = capsys.readouterr().err
     assert f"study.toml:{first}: scoring.shufles: unknown key. Did you mean 'shuffles'?" in errors
     assert f"study.toml:{second}: arms[2].features.lgo: unknown key." in errors
+
+
+def test_a_file_may_be_alike_in_two_conditions_but_not_twice_in_one(tmp_path):
+    save_people(tmp_path)
+    for path in list(tmp_path.glob("*.npz")):
+        for version in ("raw", "clean"):
+            path.with_stem(f"{path.stem}-{version}").write_bytes(path.read_bytes())
+        path.unlink()
+    study = study_of_trials(recordings={"files": "p{person}-{version}.npz"})
+    with pytest.raises(bcipress.InputError, match="counted twice"):
+        result_of(study, tmp_path)
+    conditions = [
+        {"id": name, "train": {"version": name}, "test": {"version": name}} for name in ("raw", "clean")
+    ]
+    raw, clean = result_of(study | {"conditions": conditions}, tmp_path).arms
+    assert raw.balanced_accuracy == clean.balanced_accuracy

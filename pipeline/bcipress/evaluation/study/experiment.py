@@ -70,7 +70,8 @@ def read_trials(study: Study, entries: list[Entry], executor: Executor) -> Exper
     recordings = [recording for recording in reduced if recording.cut.rows.columns.height]
     raise_any(checks.missing_trials(study, cutting, entries, reduced, exclusions))
     raise_any(disagreements(recordings, requests))
-    everyone = join_trials(recordings, cutting)
+    selected_by = {name for each in study.planned_conditions for name in (*each.train, *each.test)}
+    everyone = join_trials(recordings, cutting, sorted(selected_by))
     raise_any(checks.unknown_columns(study, arms, everyone.columns))
     raise_any(checks.empty_conditions(study, everyone.columns))
 
