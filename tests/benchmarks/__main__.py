@@ -24,10 +24,10 @@ USUAL = {
 }
 SLOW = {
     "tangent-shuffles": evaluation.tangent_shuffles,
-    "logistic": fits.logistic,
     "adaptation": fits.adaptation,
     "eegnet": eegnet.eegnet,
     "scale": evaluation.scale,
+    "logistic": fits.logistic,
 }
 BENCHMARKS = USUAL | SLOW
 

@@ -14,7 +14,7 @@ from public_data import SHARED
 
 BASELINES = Path(__file__).with_name("baselines")
 MOST_ROUNDS = 5
-ENOUGH_SECONDS = 20
+ENOUGH_SECONDS = 50
 
 
 class Unavailable(Exception):

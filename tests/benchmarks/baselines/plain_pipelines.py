@@ -1,6 +1,4 @@
-"""The field's standard pipelines on EEGMAT, by `cross_val_predict` on every core: `DATA SCRATCH NAME
-SHUFFLES`.
-"""
+"""Standard pipelines on EEGMAT, by `cross_val_predict` on every core: `DATA SCRATCH NAME SHUFFLES`."""
 
 import json
 import sys

@@ -24,5 +24,10 @@ for metric in ("balanced_accuracy", "macro_f1"):
     table = scores.pivot(index="person", columns="arm", values=metric)
     table["model1_minus_model0"] = table["model1"] - table["model0"]
     for arm, values in table.items():
-        figures[f"{arm}:{metric}"] = [values.mean(), *stats.ttest_1samp(values, 0).confidence_interval()]
+        # Nadeau and Bengio's correction, for one person left out at a time.
+        error = values.sem() * (1 + len(values) / (len(values) - 1)) ** 0.5
+        figures[f"{arm}:{metric}"] = [
+            values.mean(),
+            *stats.t.interval(0.95, len(values) - 1, values.mean(), error),
+        ]
 print(json.dumps(figures))

@@ -57,6 +57,14 @@ def test_a_step_that_uses_labels_is_refitted_for_each_shuffle(tmp_path, need):
     assert np.abs(np.corrcoef(scores)[0, 1:]).min() < 0.999
 
 
+def test_mnes_estimators_print_nothing(tmp_path, capsys):
+    save_people(tmp_path, people=3)
+    result_of(
+        study_with({"estimator": "mne.decoding.CSP", "params": {"n_components": 2}}, LOGISTIC), tmp_path
+    )
+    assert capsys.readouterr().out == ""
+
+
 def test_transfer_estimators_get_their_domains(tmp_path, need):
     riemann, transfer = need("pyriemann"), need("pyriemann.transfer")
     save_people(tmp_path, people=3)

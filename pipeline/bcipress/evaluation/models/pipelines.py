@@ -1,10 +1,9 @@
-"""Fitting scikit-learn's estimators to one fold, a step at a time, so that label sets and variants share
-work.
-"""
+"""Fitting scikit-learn's estimators to one fold a step at a time, so that fits can share work."""
 
+import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -57,7 +56,7 @@ def fit_pipelines(
         ):
             break
         shared.append(step)
-    with warnings.catch_warnings(record=True) as caught, _blaming(name, fold):
+    with warnings.catch_warnings(record=True) as caught, _blaming(name, fold), _quiet_mne():
         warnings.simplefilter("always", ConvergenceWarning)
         train, batches = fold.train, [fold.test[rows] for rows in given.batches]
         for step in shared:
@@ -82,6 +81,12 @@ def fit_pipelines(
         return replace(own[0], converged=converged, **outputs)
 
     return list(map(stacked, fits))
+
+
+def _quiet_mne() -> AbstractContextManager[Any]:
+    """MNE's estimators print a dozen lines at each fit."""
+    mne = sys.modules.get("mne")
+    return mne.use_log_level("warning") if mne else nullcontext()
 
 
 @contextmanager
