@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 import bcipress
 from bcipress import cli
+from bcipress.evaluation.models.deep.catalogue import NETWORKS
 from bcipress.evaluation.study.settings import Study
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Reference, Release
@@ -94,7 +95,10 @@ def test_links_lead_somewhere(path):
 
 
 @pytest.mark.parametrize("example", [table for page in OF_STUDIES for table in tables(page)])
-def test_every_study_example_has_valid_keys(example):
+def test_every_study_example_has_valid_keys(example, need):
+    parts = (arm.get(part, {}) for arm in example.get("arms", []) for part in ("features", "model"))
+    if any(part["name"].lower() not in NETWORKS for part in parts if "name" in part):
+        need("braindecode")
     base = {"id": "example", "title": "Title", "question": "Question?"}
     scores = tables("own-results")[1] if "datasets" in example else {}
     # A study's shared source and trials move into its protocols.
