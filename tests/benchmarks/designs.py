@@ -91,10 +91,18 @@ def tuning(scratch):
             outer = LeaveOneGroupOut().split(FEATURES, groups=PERSON)
             return np.transpose(Parallel(-1)(delayed(_searched)(estimator, grid, *sides) for sides in outer))
 
-        def same(own, plain, is_exact=name == "ridge"):
+        def same(own, plain, grid=grid, is_exact=name == "ridge"):
             (predictions,), scores, _ = own
-            # lbfgs stops early, which can tip a close choice.
-            assert np.mean(plain[0] == predictions.chosen) >= (1 if is_exact else 0.9)
+            chosen = plain[0]
+            if not is_exact:
+                # lbfgs stops early, which tips close choices. Those are made again with an exact solver.
+                exact, outer = (
+                    LogisticRegression(solver="newton-cholesky", tol=1e-10),
+                    list(LeaveOneGroupOut().split(FEATURES, groups=PERSON)),
+                )
+                for fold in np.flatnonzero(chosen != predictions.chosen):
+                    chosen[fold] = _searched(exact, grid, *outer[fold])[0]
+            np.testing.assert_array_equal(chosen, predictions.chosen)
             np.testing.assert_allclose(
                 scores.values[predictions.key][BA].mean(), plain[1].mean(), atol=1e-9 if is_exact else 0.003
             )

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 from itertools import count
 from urllib.request import urlopen
 
@@ -85,8 +86,8 @@ class Pair:
         for site in (self.ours / "site/dist", self.theirs / "dist"):
             assert len(list(site.rglob("*.pf_fragment"))) >= self.pages
 
-    def check_edit(self, *_):
-        for page in (self.ours / "site/dist/topics/p0/index.html", self.theirs / "dist/p0/index.html"):
+    def check_edit(self, *_, folder="site/dist"):
+        for page in (self.ours / folder / "topics/p0/index.html", self.theirs / "dist/p0/index.html"):
             assert self.words in page.read_text(encoding="utf-8")
 
 
@@ -144,4 +145,5 @@ def _served(pair, address):
         pair.build_theirs()
 
     wait_for_the_page()
-    return Row(f"site-serve/{pair.pages}", *in_turn(ours, theirs, check=pair.check_edit), 10)
+    check = partial(pair.check_edit, folder=".bcipress/preview")
+    return Row(f"site-serve/{pair.pages}", *in_turn(ours, theirs, check=check), 10)
