@@ -12,7 +12,7 @@ from bcipress.prose import series
 from bcipress.release.counts import count_of
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import ArmEstimate, Contrast, PooledContrast, Release, Result, Uncertain
-from bcipress.release.numbers import Format, format_for, p_equals
+from bcipress.release.numbers import Format, format_for, p_equals, p_values
 from bcipress.release.writing import Change
 
 if TYPE_CHECKING:
@@ -134,10 +134,7 @@ def _estimate(estimate: ArmEstimate | None, form: Format) -> dict[str, str]:
 def _change(contrast: Contrast | PooledContrast | None, form: Format) -> str:
     if not contrast:
         return ""
-    tests = [] if contrast.p_value is None else [p_equals(contrast.p_value)]
-    if contrast.p_adjusted is not None and contrast.p_adjusted != contrast.p_value:
-        tests.append(f"adjusted {p_equals(contrast.p_adjusted)}")
-    return ", ".join([_cell(form, contrast.mean_change, contrast), *tests])
+    return ", ".join([_cell(form, contrast.mean_change, contrast), *p_values(contrast)])
 
 
 def _cell(form: Format, mean: float, entry: Uncertain) -> str:

@@ -5,7 +5,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import cached_property
 
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Result
+from bcipress.release.model import Contrast, PooledContrast, Result
 
 MINUS = "−"
 SIGNIFICANCE = 0.05
@@ -43,6 +43,13 @@ def format_p(p: float) -> str:
 def p_equals(p: float) -> str:
     text = format_p(p)
     return f"p {text}" if text[0] == "<" else f"p = {text}"
+
+
+def p_values(contrast: Contrast | PooledContrast) -> list[str]:
+    said = [] if contrast.p_value is None else [p_equals(contrast.p_value)]
+    if contrast.p_adjusted is not None and contrast.p_adjusted != contrast.p_value:
+        said.append(f"adjusted {p_equals(contrast.p_adjusted)}")
+    return said
 
 
 def _decimals_between(value: float, level: float, decimals: int, percent: bool = False) -> int:

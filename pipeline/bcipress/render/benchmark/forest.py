@@ -7,7 +7,7 @@ from bcipress.errors import InputError
 from bcipress.prose import full_stop
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Contrast, PooledContrast
-from bcipress.release.numbers import Format
+from bcipress.release.numbers import Format, p_values
 from bcipress.render.benchmark import sentences as said
 from bcipress.render.benchmark.study import Benchmark, stale
 from bcipress.render.report import captions, claims, findings, wording
@@ -118,7 +118,7 @@ class Forest:
                     said.POOLED_ROW,
                     said.POOLED_OVER.format(count=len(self.members), tau=self.tau),
                     self.shown.value(pooled.mean_change),
-                    "; ".join([self.interval, *wording.p_values(pooled)]),
+                    "; ".join([self.interval, *p_values(pooled)]),
                     pooled.mean_change,
                     pooled.interval_95,
                     "diamond",

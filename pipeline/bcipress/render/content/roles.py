@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from bcipress.errors import InputError
 from bcipress.prose import counted
 from bcipress.release.model import Arm, ArmEstimate, Contrast, Estimate, Reference
-from bcipress.release.numbers import Format, format_number, p_equals
+from bcipress.release.numbers import Format, format_number, p_equals, p_values
 from bcipress.render.benchmark.forest import Forest
 from bcipress.render.benchmark.ranks import in_words
 from bcipress.render.content.context import PageContext
@@ -88,7 +88,7 @@ def verdict(context: PageContext, text: str) -> Node:
 def p_value(context: PageContext, text: str) -> Node:
     _, entry, _ = _figure(context, text)
     if isinstance(entry, Contrast) and entry.p_value is not None:
-        return "; ".join(wording.p_values(entry))
+        return "; ".join(p_values(entry))
     if isinstance(entry, ArmEstimate) and entry.permutation:
         return number(p_equals(entry.permutation.p_value))
     raise InputError(f"the release gives no p-value for {text}.")
@@ -173,7 +173,7 @@ def _not_pooled(_: PageContext, text: str) -> Node:
 def _pooled_p(forest: Forest) -> Node:
     if forest.difference.p_value is None:
         raise InputError(f"the release gives no p-value for {forest.study.id}/{forest.id}.")
-    return "; ".join(wording.p_values(forest.difference))
+    return "; ".join(p_values(forest.difference))
 
 
 def _or_pooled(role: Role, of_pooled: Callable[[Forest], Node]) -> Role:

@@ -4,6 +4,7 @@ from bcipress.errors import InputError
 from bcipress.prose import capital, full_stop
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Contrast
+from bcipress.release.numbers import p_values
 from bcipress.render.report import captions, findings, sentences, wording
 from bcipress.render.report.axis import axis_around
 from bcipress.render.report.choice import DEFAULTS, Choice
@@ -89,7 +90,7 @@ def multiplicity(published: Published, metric: str) -> str:
 
 def _tests(published: Published, contrast: Contrast, metric: str) -> list[str]:
     margin = captions.MARGIN.format(margin=wording.margin(published, contrast, metric))
-    return wording.p_values(contrast) + [margin] * bool(contrast.margin)
+    return p_values(contrast) + [margin] * bool(contrast.margin)
 
 
 def chosen_contrasts(published: Published, choice: Choice) -> list[Contrast]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bcipress.prose import capital, full_stop, sentence, series
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Audit, Contrast, Encoder, Publisher, Reference, Release
-from bcipress.release.numbers import Format, format_number
+from bcipress.release.numbers import Format, format_number, p_values
 from bcipress.render.document.tree import (
     Content,
     Element,
@@ -50,7 +50,7 @@ def callout(published: Published, entry: Arm | Contrast | Reference, metric: str
         what = captions.CALLOUT_CHANGE.format(
             label=published.label(entry), measure=published.measure(metric), people=published.people
         )
-        tests = wording.p_values(entry)
+        tests = p_values(entry)
     else:
         estimate, shown = (
             entry.estimates[metric] if isinstance(entry, Arm) else entry,

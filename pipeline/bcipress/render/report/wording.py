@@ -5,7 +5,7 @@ from string import Formatter
 
 from bcipress.prose import series
 from bcipress.release.metrics import METRICS
-from bcipress.release.model import Arm, Contrast, PooledContrast, Reference, Release, ShuffleRange, Uncertain
+from bcipress.release.model import Arm, Contrast, Reference, Release, ShuffleRange, Uncertain
 from bcipress.release.numbers import Format, p_equals
 from bcipress.render.document.tree import Content, Element, Node, el, nodes
 from bcipress.render.report import captions
@@ -69,13 +69,6 @@ def interval_kind(published: Published) -> str:
     if not published.is_mean and method in ("corrected", "wilson"):
         return captions.SHARE_INTERVALS.format(corrected=captions.CORRECTED * (method == "corrected"))
     return captions.INTERVAL_KINDS.get(method) or captions.SHARE_INTERVALS.format(corrected="")
-
-
-def p_values(contrast: Contrast | PooledContrast) -> list[str]:
-    said = [] if contrast.p_value is None else [p_equals(contrast.p_value)]
-    if contrast.p_adjusted not in (None, contrast.p_value):
-        said.append(captions.ADJUSTED.format(p=p_equals(contrast.p_adjusted or 0)))
-    return said
 
 
 def margin(published: Published, contrast: Contrast, metric: str) -> str:
