@@ -35,6 +35,7 @@ def run_evaluation(job: Job, replace: bool, only: str | None = None) -> Report:
     job = job.only(only) if only else job
     with ExitStack() as stack:
         stack.callback(job.executor.cache.evict)
+        stack.callback(job.executor.close)
         measured, runs, protocols = [], {}, job.protocols
         if len(protocols) > 1:
             _check_data(job, protocols)

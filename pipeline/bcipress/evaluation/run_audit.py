@@ -41,6 +41,7 @@ def run_audit(job: Job) -> Release:
     job = replace(job, study=as_recorded(job.study, release))
 
     with ExitStack() as stack:
+        stack.callback(job.executor.close)
         measured, differing = [], []
         for protocol, kept in zip(job.protocols, runs, strict=True):
             kept.verify()

@@ -26,7 +26,7 @@ from bcipress.release.model import Method
 
 
 class _BuiltIn(Model):
-    thread_safe: ClassVar[bool] = True
+    vectorised: ClassVar[bool] = True
 
 
 class _Linear(_BuiltIn):

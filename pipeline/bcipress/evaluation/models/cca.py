@@ -32,7 +32,7 @@ def correlations(windows: Floats, hz: float, frequencies: list[float], harmonics
 
 class Cca(Model):
     takes_features: ClassVar[bool] = False
-    thread_safe: ClassVar[bool] = True
+    vectorised: ClassVar[bool] = True
     shuffled: ClassVar[bool] = False
     learns: ClassVar[bool] = False
 

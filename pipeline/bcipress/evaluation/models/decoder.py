@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from bcipress.evaluation.core.predictions import OUTPUTS, LabelSets, Predictions
 from bcipress.evaluation.models.interface import Fitted, FoldData, Model, Owners
 from bcipress.evaluation.models.tuning import Tuning
 from bcipress.evaluation.runtime.cache import Cache, identity_of, key_of
+from bcipress.evaluation.runtime.rows import Rows
 from bcipress.evaluation.splits.cross_validation import CrossValidation
 from bcipress.evaluation.splits.folds import Fold
 from bcipress.release.key import Key
@@ -63,15 +65,16 @@ class Decoder:
 
     def given(
         self, features: Floats, design: CrossValidation, fold: Fold, labels: Labels, seed: int
-    ) -> FoldData:
+    ) -> Callable[[], FoldData]:
         """`labels` are those of `training_rows`. This is the only way by which a model meets a label."""
         trials, rows = design.trials, self.training_rows(fold)
         owners = Owners(trials.person, trials.session, np.arange(len(trials.labels)))
-        return FoldData(
+        return partial(
+            _fold_data,
             # A model that learns nothing is spared a copy of the training windows.
-            train=features[rows] if self.model.learns or self.tuning else features[:0],
+            train=Rows(features, rows if self.model.learns or self.tuning else rows[:0]),
             labels=labels,
-            test=features[fold.test],
+            test=Rows(features, fold.test),
             classes=len(trials.classes),
             seed=seed,
             channels=self.channels,
@@ -83,14 +86,18 @@ class Decoder:
             class_names=trials.classes,
         )
 
-    def fit(self, fold: FoldData) -> Fitted:
+    def fit(self, given: Callable[[], FoldData]) -> Fitted:
         with located(self.where):
-            fitted = (self.tuning or self.model).fit_predict(fold)
+            fitted = (self.tuning or self.model).fit_predict(given())
             if not all(
                 np.isfinite(each).all() for name in OUTPUTS if (each := getattr(fitted, name)) is not None
             ):
                 raise InputError("the model gave values that are not finite.")
         return fitted
+
+    def suits_threads(self, features: Features) -> bool:
+        models = self.tuning.variants if self.tuning else [self.model]
+        return all(each.suits_threads(features.size) for each in models)
 
     def gathered(
         self,
@@ -132,3 +139,7 @@ class Decoder:
             uses_test_batch=any(each.uses_test_batch for each in fits),
             chosen=[each.chosen for each in fits if each.chosen is not None],
         )
+
+
+def _fold_data(train: Rows, test: Rows, **others: Any) -> FoldData:
+    return FoldData(train=train.taken(), test=test.taken(), **others)

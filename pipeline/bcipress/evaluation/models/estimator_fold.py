@@ -10,6 +10,7 @@ import numpy as np
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats, Ints, Labels, groups_of
 from bcipress.evaluation.models.interface import Fitted, FoldData
+from bcipress.evaluation.models.known_steps import with_known_rank
 
 TARGET_DOMAIN = "held-out"
 PROBED = 2
@@ -54,17 +55,20 @@ class EstimatorFold:
         """Fit a step that ignores labels, and apply it."""
         return self.prepared(step).fit_transform(train), [step.transform(batch) for batch in batches]
 
-    def fit(self, steps: list[Any], train: Floats, labels: Labels, batches: list[Floats]) -> Fitted:
+    def fit(
+        self, steps: list[Any], train: Floats, labels: Labels, batches: list[Floats], overwrite: bool
+    ) -> Fitted:
         """Fit copies of the steps to one label set. The outputs have no axis of label sets."""
         from sklearn.base import clone
 
         *transformers, last = (self.prepared(clone(step)) for step in steps)
         # Copies, because an estimator may work in place and the next label set needs the same rows.
         rows, tests = (
-            self._given(train.copy(), labels),
+            self._given(train if overwrite else train.copy(), labels),
             [self._given(batch.copy(), None) for batch in batches],
         )
-        for step in transformers:
+        for given in transformers:
+            step = with_known_rank(given, rows)
             fitted = (rows, self._answers(step, labels))
             rows = (
                 step.fit_transform(*fitted)

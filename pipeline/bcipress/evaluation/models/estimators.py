@@ -13,15 +13,15 @@ from bcipress.errors import InputError, raise_any, suggest
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.models.estimator_fold import TARGET_DOMAIN
 from bcipress.evaluation.models.interface import Fitted, FoldData, Model
-from bcipress.evaluation.models.pipelines import fit_pipelines, needs_target_domain
-from bcipress.evaluation.runtime.user_code import ImportPath, repeatably
+from bcipress.evaluation.models.known_steps import EACH_TRIAL_ALONE, THREAD_SAFE, has_random_option
+from bcipress.evaluation.models.pipelines import called, fit_pipelines, needs_target_domain
+from bcipress.evaluation.runtime.executor import MOST_THREADS
+from bcipress.evaluation.runtime.memory import tasks_in_memory
+from bcipress.evaluation.runtime.user_code import ImportPath
 from bcipress.evaluation.signals.features import Raw, SignalFeature
 from bcipress.evaluation.signals.recording import Windows
 from bcipress.release.model import Method
 from bcipress.settings import Settings
-
-EACH_TRIAL_ALONE = ("pyriemann.estimation.Covariances", "pyriemann.estimation.BlockCovariances")
-"""Stages that learn nothing, so that they can run once, as a recording is read."""
 
 
 def _stage_or_value(given: Any) -> str:
@@ -41,6 +41,12 @@ class Stage(Settings):
     @property
     def name(self) -> str:
         return self.estimator.name.replace(":", ".").rpartition(".")[2]
+
+    def is_among(self, known: dict[str, set[str]]) -> bool:
+        """An estimator among its parameters, or an option that draws random numbers, makes it unknown."""
+        values = self.params.values()
+        is_plain = not has_random_option(values) and not any(isinstance(each, Stage) for each in values)
+        return is_plain and self.name in known.get(self.estimator.package, ())
 
     def with_inner(self) -> Iterator["Stage"]:
         yield self
@@ -145,15 +151,18 @@ class ScikitLearn(Model):
     def needs_calibration(self) -> bool:
         return needs_target_domain(self.make())
 
+    @property
+    def _is_thread_safe(self) -> bool:
+        is_known = all(stage.is_among(THREAD_SAFE) for stage in self.stages)
+        return is_known and not has_random_option(self._tuned.values())
+
+    def suits_threads(self, size: int) -> bool:
+        return self._is_thread_safe and tasks_in_memory(size) >= MOST_THREADS
+
     def own_features(self) -> SignalFeature:
         first = self.stages[0]
         is_tuned = any(key.startswith(first.name.lower()) for key in self._tuned)
-        if (
-            first.estimator.name in EACH_TRIAL_ALONE
-            and self.stages[1:]
-            and not is_tuned
-            and self.input != "epochs"
-        ):
+        if first.is_among(EACH_TRIAL_ALONE) and self.stages[1:] and not is_tuned and self.input != "epochs":
             return FirstStage(stage=first)
         return Raw(kind="raw")
 
@@ -169,13 +178,11 @@ class ScikitLearn(Model):
         return self.fit_grid([self], fold)[0]
 
     def fit_grid(self, variants: Sequence[Self], fold: FoldData) -> list[Fitted]:
-        made, name = (
-            [repeatably(each.make, fold.seed) for each in variants],
-            " + ".join(stage.name for stage in self.stages),
-        )
-        return fit_pipelines(
-            made, list(self._tuned) if variants[1:] else [], fold, self.input == "epochs", name
-        )
+        is_safe = all(each._is_thread_safe for each in variants)
+        made = [called(each.make, fold.seed, is_safe) for each in variants]
+        name = " + ".join(stage.name for stage in self.stages)
+        tuned = list(self._tuned) if variants[1:] else []
+        return fit_pipelines(made, tuned, fold, self.input == "epochs", name, is_safe)
 
     def fingerprint(self) -> str:
         self.make()

@@ -15,8 +15,6 @@ from bcipress.evaluation.runtime.executor import Executor
 from bcipress.evaluation.splits.cross_validation import CrossValidation
 from bcipress.evaluation.splits.folds import Fold
 
-SMALL = 64_000_000
-"""Bytes of features. Below it folds run side by side; above it BLAS fills the cores with less memory."""
 Arms = list[tuple[Decoder, Features]]
 
 
@@ -28,27 +26,25 @@ class _Task:
     key: str
 
 
-def may_share_a_process(decoder: Decoder, features: Features) -> bool:
-    return decoder.model.thread_safe and features.size < SMALL
-
-
 def predict(
     arms: Arms, design: CrossValidation, executor: Executor, keep_probabilities: bool
 ) -> list[Predictions]:
     cache = executor.cache
     tasks = {decoder.id: list(_tasks(decoder, features, design, cache)) for decoder, features in arms}
     fits = {task.key: cache.get(task.key) for own in tasks.values() for by_seed in own for task in by_seed}
-    for threads in (True, False):
+    # Other libraries' estimators set the number of BLAS threads, so they never run beside ours.
+    kinds = {arm.id: (not arm.suits_threads(features), not arm.model.vectorised) for arm, features in arms}
+    for kind in sorted(set(kinds.values())):
+        alike = [(decoder, features) for decoder, features in arms if kinds[decoder.id] == kind]
         waiting = {
             task.key: (decoder, features, task)
-            for decoder, features in arms
+            for decoder, features in alike
             for by_seed in tasks[decoder.id]
             for task in by_seed
-            if fits[task.key] is None and may_share_a_process(decoder, features) == threads
+            if fits[task.key] is None
         }
-        for key, fitted in executor.run(
-            _calls(design, [*waiting.values()]), len(waiting), "Fitting", threads=threads
-        ):
+        calls, size = _calls(design, [*waiting.values()]), max(features.size for _, features in alike)
+        for key, fitted in executor.run(calls, len(waiting), "Fitting", threads=not kind[0], size=size):
             cache.put(key, fitted)
             fits[key] = fitted
     if not keep_probabilities:
@@ -89,7 +85,7 @@ def _tasks(
 def _calls(
     design: CrossValidation, waiting: list[tuple[Decoder, Features, _Task]]
 ) -> Iterator[tuple[str, Callable[[], Fitted]]]:
-    """Copy a fold's rows only when its turn comes, and hold one arm's features at a time."""
+    """Hold one arm's features at a time."""
     loaded = None
     for decoder, features, task in waiting:
         if features.key != loaded:

@@ -13,6 +13,9 @@ from bcipress.evaluation.core.component import Component
 from bcipress.evaluation.signals.features import SignalFeature, TableFeature
 from bcipress.evaluation.splits.inner import InnerRule, Sides
 
+SMALL = 64_000_000
+"""Bytes of features. Below it folds run side by side; above it BLAS fills the cores with less memory."""
+
 
 @dataclass(frozen=True)
 class Owners(PerTrial):
@@ -110,7 +113,8 @@ class Model(Component):
     regresses: ClassVar[bool] = False
     takes_features: ClassVar[bool] = True
     """Whether an arm may name `features` for it."""
-    thread_safe: ClassVar[bool] = False
+    vectorised: ClassVar[bool] = False
+    """Whether it is a few calls to NumPy for all label sets, with no global state."""
     shuffled: ClassVar[bool] = True
     """False where shuffling the training labels could not change a prediction."""
     learns: ClassVar[bool] = True
@@ -119,6 +123,10 @@ class Model(Component):
     @property
     def needs_calibration(self) -> bool:
         return False
+
+    def suits_threads(self, size: int) -> bool:
+        """Whether folds should run side by side in one process, given the bytes of all trials' features."""
+        return self.vectorised and size < SMALL
 
     def describe_calibration(self) -> str:
         """Complete "With calibration trials, …" where they are not simply added to the training rows."""

@@ -12,9 +12,10 @@ import numpy as np
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.predictions import OUTPUTS, Predictions
 from bcipress.evaluation.models.decoder import Decoder
-from bcipress.evaluation.models.fitting import Arms, inputs_key, may_share_a_process
+from bcipress.evaluation.models.fitting import Arms, inputs_key
 from bcipress.evaluation.runtime.cache import key_of
 from bcipress.evaluation.runtime.executor import Executor
+from bcipress.evaluation.runtime.rows import Rows
 from bcipress.evaluation.scoring.metrics import SCORERS
 from bcipress.evaluation.scoring.scorer import PersonScorer, outputs_read, scorer_for
 from bcipress.evaluation.scoring.settings import Scoring
@@ -43,8 +44,8 @@ def with_permutations(
         done = {key: cache.get(key) for key in parts}
         waiting = {key: numbers for key, numbers in parts.items() if done[key] is None}
         tasks = _tasks(waiting, features.load, partial(_fit_and_score, decoder, design, scorer))
-        threads = may_share_a_process(decoder, features)
-        for key, batch in executor.run(tasks, len(waiting), "Permuting", threads=threads):
+        threads = decoder.suits_threads(features)
+        for key, batch in executor.run(tasks, len(waiting), "Permuting", threads=threads, size=features.size):
             cache.put(key, batch)
             done[key] = batch
         batches[decoder.id] = list(done.values())
@@ -63,24 +64,24 @@ def _batches(decoder: Decoder, design: CrossValidation) -> list[range]:
     values = (
         len(trials.labels) * len(trials.classes or trials.targets) * max(variants, len(decoder.conditions))
     )
-    size = int(np.clip(MOST_VALUES // values, KEPT_FOR_THE_AUDIT, 250 if decoder.model.thread_safe else 25))
+    size = int(np.clip(MOST_VALUES // values, KEPT_FOR_THE_AUDIT, 250 if decoder.model.vectorised else 25))
     return [
         range(decoder.permutations)[start : start + size] for start in range(0, decoder.permutations, size)
     ]
 
 
 def _tasks(
-    waiting: dict[str, range], load: Callable[[], Floats], work: Callable[[Floats, range], Batch]
+    waiting: dict[str, range], load: Callable[[], Floats], work: Callable[[Rows, range], Batch]
 ) -> Iterator[tuple[str, Callable[[], Batch]]]:
-    features = load()
+    features = Rows(load())
     for key, numbers in waiting.items():
         yield key, partial(work, features, numbers)
 
 
 def _fit_and_score(
-    decoder: Decoder, design: CrossValidation, scorer: PersonScorer, features: Floats, numbers: range
+    decoder: Decoder, design: CrossValidation, scorer: PersonScorer, rows: Rows, numbers: range
 ) -> Batch:
-    labels, seeds = design.permuter.labels_of(numbers), decoder.seeds(design)
+    features, labels, seeds = rows.taken(), design.permuter.labels_of(numbers), decoder.seeds(design)
     metrics, done = scorer.scoring.metrics_for(design.trials), []
     unread: dict[str, Any] = dict.fromkeys({*OUTPUTS} - outputs_read(metrics, design.trials.one_label_each))
     for fold in decoder.folds(design):

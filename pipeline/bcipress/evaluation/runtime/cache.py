@@ -48,7 +48,7 @@ class Cache:
         except ValueError:
             raise InputError(f"BCIPRESS_CACHE_GB is {limit!r}. Give a number of gigabytes.") from None
         self._libraries = key_of(versions_of(LIBRARIES), sys.version_info[:2])
-        self._folder = folder
+        self.folder = folder
         self._analysed = cache(self._analysis_of)
 
     def code_of(self, *parts: Any) -> str:
@@ -73,7 +73,7 @@ class Cache:
     def evict(self) -> None:
         """Delete the entries that were used longest ago, until the rest are within the limit."""
         # Another run may be evicting too, and then finishes the job.
-        with suppress(OSError), os.scandir(self._folder) as entries:
+        with suppress(OSError), os.scandir(self.folder) as entries:
             room = self._limit
             for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime_ns):
                 if (room := room - entry.stat().st_size) < 0 and not entry.name.startswith("."):
@@ -85,7 +85,7 @@ class Cache:
             file.writelines([self._checksum(key, content), content])
 
     def _path(self, key: str) -> Path:
-        return self._folder / key_of(self._libraries, key)[:40]
+        return self.folder / key_of(self._libraries, key)[:40]
 
     @staticmethod
     def _checksum(key: str, content: bytes | memoryview) -> bytes:

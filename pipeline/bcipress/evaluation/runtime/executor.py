@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 from joblib import cpu_count
@@ -12,6 +13,7 @@ from bcipress.evaluation.runtime.cache import Cache
 from bcipress.evaluation.runtime.cluster import on_cluster
 from bcipress.evaluation.runtime.pinning import require_unchanged
 from bcipress.evaluation.runtime.processes import Processes
+from bcipress.evaluation.runtime.spare_cores import SpareCores
 from bcipress.evaluation.runtime.tasks import K, T, Task, do, fed
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
@@ -27,28 +29,38 @@ class Executor:
     jobs: int | None = None
     scheduler: str | None = None
     progress: Progress | None = None
-    _processes: Processes = field(default_factory=Processes, repr=False)
 
     def run(
-        self, tasks: Iterable[Task[K, T]], count: int, doing: str, *, threads: bool = False
+        self, tasks: Iterable[Task[K, T]], count: int, doing: str, *, threads: bool = False, size: int = 0
     ) -> Iterable[tuple[K, T]]:
         """Yield each task's name and result as it finishes. Tasks are drawn only a few ahead.
 
-        `threads` says that several may run at once in one process.
+        `threads` says that several may run at once in one process. `size` is the bytes that one may be given.
         """
         if not count:
             return ()
-        finished = _checked(self._placed(iter(tasks), count, threads))
+        finished = _checked(self._placed(iter(tasks), count, threads, size))
         return self.progress(finished, count, doing) if self.progress else finished
 
-    def _placed(self, tasks: Iterator[Task[K, T]], count: int, threads: bool) -> Iterator[tuple[K, T]]:
+    def close(self) -> None:
+        self._processes.stop()
+
+    @cached_property
+    def _processes(self) -> Processes:
+        return Processes(self.cache.folder)
+
+    def _placed(
+        self, tasks: Iterator[Task[K, T]], count: int, threads: bool, size: int
+    ) -> Iterator[tuple[K, T]]:
         if self.scheduler:
             return on_cluster(tasks, self.scheduler, threads)
         if self.jobs is None:
-            return _in_threads(tasks, count) if threads else self._processes.run_where_faster(tasks, count)
+            here = partial(_in_threads, count=count) if threads else _in_turn
+            return SpareCores(tasks, count, size, self._processes).run(here)
         if (workers := self.jobs if self.jobs > 0 else cpu_count() + 1 + self.jobs) > 1:
-            return self._processes.run(tasks, workers)
-        return (do(*task) for task in tasks)
+            self._processes.start(workers, cpu_count() // workers)
+            return self._processes.run(tasks, lambda: workers + 1)
+        return _in_turn(tasks)
 
 
 def _checked(finished: Iterator[tuple[K, T]]) -> Iterator[tuple[K, T]]:
@@ -56,6 +68,10 @@ def _checked(finished: Iterator[tuple[K, T]]) -> Iterator[tuple[K, T]]:
     for each in finished:
         require_unchanged()
         yield each
+
+
+def _in_turn(tasks: Iterator[Task[K, T]]) -> Iterator[tuple[K, T]]:
+    return (do(*task) for task in tasks)
 
 
 def _in_threads(tasks: Iterator[Task[K, T]], count: int) -> Iterator[tuple[K, T]]:

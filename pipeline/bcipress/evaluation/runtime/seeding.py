@@ -3,8 +3,9 @@
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -34,6 +35,13 @@ def one_thread() -> Iterator[None]:
             torch.set_num_threads(1)
         with _thread_pools(len(sys.modules)).limit(limits=1):
             yield
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Unlike OpenMP's and PyTorch's, this setting holds for every thread of the process."""
+    return cast(
+        AbstractContextManager[object], _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
+    )
 
 
 @lru_cache(1)
