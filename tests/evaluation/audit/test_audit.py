@@ -122,7 +122,9 @@ def test_a_fault_in_the_intervals_fails(tmp_path, monkeypatch, capsys):
 
 def test_a_fault_in_a_solver_fails(tmp_path, monkeypatch, capsys):
     solve = built_in.logistic
-    monkeypatch.setattr(built_in, "logistic", lambda *given: solve(*given[:-1], np.divide(given[-1], 2)))
+    monkeypatch.setattr(
+        built_in, "logistic", lambda *given, gram: solve(*given[:-1], np.divide(given[-1], 2), gram)
+    )
     assert_fails(evaluated_in(tmp_path), capsys, "a score of logistic")
 
 

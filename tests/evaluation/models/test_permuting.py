@@ -11,7 +11,9 @@ from sklearn.preprocessing import StandardScaler
 import bcipress
 from bcipress.evaluation.models.built_in import Ridge
 from bcipress.evaluation.models.permuting import _fit_and_score
+from bcipress.evaluation.models.scatter import Kept
 from bcipress.evaluation.models.tuning import Tuning
+from bcipress.evaluation.runtime.rows import Rows
 from bcipress.evaluation.scoring.private_run import PrivateRun
 from bcipress.evaluation.scoring.scorer import scorer_for
 from bcipress.evaluation.scoring.settings import Scoring
@@ -28,7 +30,7 @@ def test_with_given_permutations_the_null_is_a_plain_scikit_learn_loops(tuned):
     tuning = Tuning([Ridge(kind="ridge", alpha=alpha) for alpha in ALPHAS], BA) if tuned else None
     decoder = decoder_of("a", Ridge(kind="ridge"), tuning=tuning)
     scorer = scorer_for(design.trials, [predictions_of(decoder, design, features)], Scoring())
-    null = _fit_and_score(decoder, design, scorer, features, range(2, 5))[None][0][BA]
+    null = _fit_and_score(decoder, design, scorer, Rows(features), Kept(), range(2, 5))[None][0][BA]
 
     expected = []
     for labels in design.permuter.labels_of(range(5))[2:]:

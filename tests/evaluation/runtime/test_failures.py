@@ -13,7 +13,6 @@ import pytest
 
 import bcipress
 from bcipress import cli
-from bcipress.evaluation.runtime import processes
 from bcipress.evaluation.runtime.cache import Cache
 from bcipress.evaluation.runtime.executor import Executor
 from own_code import answers, model, own_study, save
@@ -147,68 +146,3 @@ def test_a_dask_worker_with_threads_runs_one_unsafe_model_at_a_time(tmp_path, ne
     with need("distributed").LocalCluster(**options, **CLUSTER) as cluster:
         result_of(own_study(tmp_path, people=8), tmp_path, scheduler=cluster.scheduler_address)
     assert answers(tmp_path) == "".join(map(str, np.random.RandomState(0).randint(2, size=8))) * 8
-
-
-@pytest.fixture
-def slow_clock(monkeypatch):
-    """Let each task seem to take a given time, on two cores."""
-
-    def set_to(seconds):
-        ticks = iter(range(10**6))
-        clock = type("Clock", (), {"perf_counter": lambda: next(ticks) // 2 * seconds})
-        clock.process_time = clock.perf_counter
-        monkeypatch.setattr(processes, "time", clock)
-
-    monkeypatch.setattr(processes, "cpu_count", lambda: 2)
-    monkeypatch.setattr(processes, "_torch", lambda: None)
-    return set_to
-
-
-def where_run(folder, count, work=os.getpid):
-    done = dict(Executor(Cache(folder)).run(((number, work) for number in range(count)), count, "Fitting"))
-    return "".join("h" if done[number] == os.getpid() else "w" for number in range(count))
-
-
-@pytest.mark.parametrize(
-    ("seconds", "count", "room", "expected"),
-    [
-        (0.01, 50, 8, "h" * 50),
-        (60, 2, 8, "hh"),
-        (60, 5, 1, "hhhhh"),
-        (60, 5, 8, "hwwww"),
-        (1, 12, 8, "hh" + "w" * 10),
-    ],
-)
-def test_workers_start_only_where_they_pay_and_fit(
-    tmp_path, monkeypatch, slow_clock, seconds, count, room, expected
-):
-    slow_clock(seconds)
-    monkeypatch.setattr(processes, "workers_in_memory", lambda size: room)
-    assert where_run(tmp_path, count) == expected
-
-
-def test_what_fails_in_workers_that_nobody_asked_for_is_done_here(tmp_path, slow_clock):
-    slow_clock(60)
-    only_here = partial(
-        eval, f"(m := __import__('os')).getpid() != {os.getpid()} and m._exit(1) or m.getpid()"
-    )
-    assert where_run(tmp_path, 5, only_here) == "hhhhh"
-    assert where_run(tmp_path, 5, lambda: os.getpid()) == "hhhhh"
-
-
-def test_no_worker_is_started_for_a_task_that_fills_the_memory():
-    assert processes.workers_in_memory(10**15) == 0
-
-
-@pytest.mark.slow
-def test_the_default_workers_give_the_same_figures(tmp_path, slow_clock):
-    drawn = "answer = (np.random.randint(2, size=len(X)) + (X[:, 0] > X[:, 1])) % 2"
-    found = []
-    for jobs in (1, None):
-        (root := tmp_path / str(jobs)).mkdir()
-        record = f"\nPath({str(root)!r}, f'pid{{os.getpid()}}').touch()"
-        save(root, {"mine.py": model(drawn + record, "import os\nfrom pathlib import Path")})
-        slow_clock(60)
-        result_of(own_study(root, people=6), root, jobs=jobs)
-        found.append((answers(root), len(list(root.glob("pid*"))) > 1))
-    assert found == [(found[0][0], False), (found[0][0], True)]

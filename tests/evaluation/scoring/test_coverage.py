@@ -5,6 +5,8 @@ import pytest
 from scipy import stats
 
 from bcipress.evaluation.models.permuting import _fit_and_score
+from bcipress.evaluation.models.scatter import Kept
+from bcipress.evaluation.runtime.rows import Rows
 from bcipress.evaluation.scoring.intervals import permutation_p
 from bcipress.evaluation.scoring.scorer import scorer_for
 from bcipress.evaluation.scoring.settings import Scoring
@@ -41,9 +43,9 @@ def test_with_no_effect_permutation_p_values_are_uniform(kind, people, folds, tr
         features = rng.normal(size=(people * trials, 4)) + rng.normal(size=(people, 4)).repeat(trials, axis=0)
         true = predictions_of(decoder, design, features)
         scorer = scorer_for(design.trials, [true], Scoring(metrics=[metric]))
-        null = _fit_and_score(decoder, design, scorer, features, range(39 * run, 39 * (run + 1)))[None][0][
-            metric
-        ]
+        null = _fit_and_score(
+            decoder, design, scorer, Rows(features), Kept(), range(39 * run, 39 * (run + 1))
+        )[None][0][metric]
         p_values.append(permutation_p(scorer.means(true, metric, None)[0], np.array(null), False))
     assert stats.kstest(np.array(p_values) - rng.random(150) / 40, "uniform").pvalue > 0.01
     assert np.mean(np.array(p_values) <= 0.05) < 0.1

@@ -1,6 +1,7 @@
 """Names for the arrays that pass between the parts of an evaluation."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +13,15 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Labels = NDArray[Any]
 """Class numbers, one a trial; or continuous targets, with one more axis."""
+_BY_ROW = np.ndarray | pl.Series | pl.DataFrame
 
 
 def groups_of(codes: Ints) -> list[Ints]:
     """Return the positions of each distinct code, in order of code."""
     order = np.argsort(codes, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    # `np.split` takes several times as long for each piece.
+    edges = [0, *(np.flatnonzero(np.diff(codes[order])) + 1).tolist(), len(order)]
+    return [order[start:stop] for start, stop in pairwise(edges)]
 
 
 def combined(outer: Ints, inner: Ints) -> Ints:
@@ -45,5 +49,6 @@ class PerTrial:
     def __getitem__(self, rows: Ints | Bools) -> Self:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         own = {field.name: getattr(self, field.name) for field in fields(self)}
-        kinds = np.ndarray | pl.Series | pl.DataFrame
-        return replace(self, **{name: own[name][rows] for name in own if isinstance(own[name], kinds)})
+        return type(self)(
+            **{name: each[rows] if isinstance(each, _BY_ROW) else each for name, each in own.items()}
+        )

@@ -76,4 +76,5 @@ def numbered_values(column: pl.Series) -> Ints:
 
 def numbered_rows(table: pl.DataFrame, columns: Sequence[str]) -> Ints:
     """Number the distinct combinations of some columns from 0, in natural order."""
-    return reduce(combined, (numbered(table[name]) for name in columns), np.zeros(table.height, np.intp))
+    varying = (numbered(table[name]) for name in columns if table[name].n_unique() > 1)
+    return reduce(combined, varying, np.zeros(table.height, np.intp))

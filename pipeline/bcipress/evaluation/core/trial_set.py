@@ -75,7 +75,7 @@ class TrialRows(PerTrial):
     def of(cls, events: pl.DataFrame) -> Self:
         """Start with a trial an event."""
         numbers, unknown = np.arange(events.height), np.full(events.height, np.nan)
-        blank = pl.repeat(None, events.height, dtype=pl.String, eager=True)
+        blank = pl.Series([None] * events.height, dtype=pl.String)
         rest: dict[str, Any] = dict.fromkeys(("file", "signature", "file_signature"), blank)
         rest |= dict.fromkeys(("recording", "event", "position"), numbers)
         rest |= dict.fromkeys(("progress", "start", "stop"), unknown)

@@ -14,10 +14,10 @@ from bcipress.evaluation.models.interface import Fitted, FoldData, Model
 from bcipress.evaluation.models.lda import lda
 from bcipress.evaluation.models.linear import (
     SCORE_DECIMALS,
+    Scaled,
     balancing_weights,
     narrowed,
     standardised,
-    with_intercept,
 )
 from bcipress.evaluation.models.logistic import logistic, softmax
 from bcipress.evaluation.models.ridge import ridge
@@ -32,19 +32,26 @@ class _BuiltIn(Model):
 class _Linear(_BuiltIn):
     balanced: bool = False
 
-    def solve(self, variants: Sequence[Self], train: Floats, test: Floats, fold: FoldData) -> list[Fitted]:
-        """Fit variants that weight the classes as this one does. The rows are standardised."""
+    def solve(self, variants: Sequence[Self], rows: Scaled, fold: FoldData) -> list[Fitted]:
+        """Fit variants that weight the classes as this one does."""
         raise NotImplementedError
 
     def fit_predict(self, fold: FoldData) -> Fitted:
         return self.fit_grid([self], fold)[0]
 
     def fit_grid(self, variants: Sequence[Self], fold: FoldData) -> list[Fitted]:
-        rows, fits = standardised(fold.train, fold.test), {}
+        scatter = fold.parts.scatter(fold.train) if fold.parts and self.needs_gram(fold) else None
+        rows, fits = standardised(fold.train, fold.test, scatter), {}
         for balanced in {each.balanced for each in variants}:
             alike = [each for each in variants if each.balanced == balanced]
-            fits[balanced] = iter(alike[0].solve(alike, *rows, fold))
+            fits[balanced] = iter(alike[0].solve(alike, rows, fold))
+            # The fit may have overwritten it.
+            rows = rows._replace(gram=None)
         return [next(fits[each.balanced]) for each in variants]
+
+    def needs_gram(self, fold: FoldData) -> bool:
+        """Whether the fit needs the unweighted Gram matrix, whose cost folds can share."""
+        return True
 
     def weights(self, targets: Floats) -> Floats | None:
         return balancing_weights(targets) if self.balanced else None
@@ -58,11 +65,14 @@ class Ridge(_Linear):
     kind: Literal["ridge"]
     alpha: Positive = 1
 
-    def solve(self, variants: Sequence[Self], train: Floats, test: Floats, fold: FoldData) -> list[Fitted]:
-        (train, test), alphas = map(with_intercept, narrowed(train, test)), [each.alpha for each in variants]
+    def needs_gram(self, fold: FoldData) -> bool:
+        return not (self.balanced and fold.classes and np.ptp(np.bincount(fold.labels[0])))
+
+    def solve(self, variants: Sequence[Self], rows: Scaled, fold: FoldData) -> list[Fitted]:
+        (train, test), alphas = narrowed(rows.train, rows.test), [each.alpha for each in variants]
         weights = self.weights(fold.targets()) if self.balanced and fold.classes else None
         targets = fold.labels[:, None].astype(float) if fold.classes == 2 else fold.targets()
-        values, converged = ridge(train, targets, weights, test, alphas)
+        values, converged = ridge(train, targets, weights, test, alphas, rows.gram)
         if not fold.classes:
             return [Fitted(each.mT, None, converged) for each in values]
         # The fit is linear in its targets, so this is the fit to ±1.
@@ -83,10 +93,10 @@ class Logistic(_Linear):
     kind: Literal["logistic"]
     C: Positive = 1
 
-    def solve(self, variants: Sequence[Self], train: Floats, test: Floats, fold: FoldData) -> list[Fitted]:
-        (train, test), targets = narrowed(train, test), fold.targets()
+    def solve(self, variants: Sequence[Self], rows: Scaled, fold: FoldData) -> list[Fitted]:
+        (train, test), targets = narrowed(rows.train, rows.test), fold.targets()
         logits, converged = logistic(
-            train, targets, self.weights(targets), test, [each.C for each in variants]
+            train, targets, self.weights(targets), test, [each.C for each in variants], gram=rows.gram
         )
         return [_from_logits(each, converged) for each in logits]
 
@@ -103,10 +113,14 @@ class Lda(_Linear):
     kind: Literal["lda"]
     shrinkage: float | None = Field(default=None, ge=0, le=1)
 
-    def solve(self, variants: Sequence[Self], train: Floats, test: Floats, fold: FoldData) -> list[Fitted]:
+    def needs_gram(self, fold: FoldData) -> bool:
+        return False
+
+    def solve(self, variants: Sequence[Self], rows: Scaled, fold: FoldData) -> list[Fitted]:
         members = fold.targets().astype(bool)
         logits = (
-            [lda(train, own, test, each.shrinkage, self.balanced) for own in members] for each in variants
+            [lda(rows.train, own, rows.test, each.shrinkage, self.balanced) for own in members]
+            for each in variants
         )
         return [_from_logits(np.array(each), True) for each in logits]
 

@@ -11,6 +11,7 @@ from bcipress.errors import InputError, located
 from bcipress.evaluation.core.arrays import Floats, Ints, Labels
 from bcipress.evaluation.core.predictions import OUTPUTS, LabelSets, Predictions, ranking_scores
 from bcipress.evaluation.models.interface import Fitted, FoldData, Model, Owners
+from bcipress.evaluation.models.scatter import MOST_PARTS, Kept, Parts
 from bcipress.evaluation.models.tuning import Tuning
 from bcipress.evaluation.runtime.cache import Cache, identity_of, key_of
 from bcipress.evaluation.runtime.rows import Rows
@@ -44,15 +45,20 @@ class Decoder:
     channels: tuple[str, ...]
     hz: float
 
+    @property
+    def models(self) -> list[Model]:
+        return self.tuning.variants if self.tuning else [self.model]
+
     def key(self, cache: Cache) -> str:
         """Cover all that decides a fit, besides its rows, labels and seed."""
-        models = self.tuning.variants if self.tuning else [self.model]
         tuned = self.tuning and (
             self.tuning.metric,
             self.tuning.seconds_per_trial,
             cache.code_of(self.tuning),
         )
-        return key_of(*map(identity_of, models), cache.code_of(self.model), tuned, self.channels, self.hz)
+        return key_of(
+            *map(identity_of, self.models), cache.code_of(self.model), tuned, self.channels, self.hz
+        )
 
     def seeds(self, design: CrossValidation) -> list[int]:
         return self.model.declared_seeds() or [design.shuffler.seed]
@@ -64,11 +70,23 @@ class Decoder:
         return fold.calibration if self.calibration_only else np.concatenate([fold.train, fold.calibration])
 
     def given(
-        self, features: Floats, design: CrossValidation, fold: Fold, labels: Labels, seed: int
+        self,
+        features: Floats,
+        design: CrossValidation,
+        fold: Fold,
+        labels: Labels,
+        seed: int,
+        kept: Kept | None = None,
     ) -> Callable[[], FoldData]:
-        """`labels` are those of `training_rows`. This is the only way by which a model meets a label."""
+        """`labels` are those of `training_rows`. This is the only way by which a model meets a label.
+
+        `kept` belongs to these `features`.
+        """
         trials, rows = design.trials, self.training_rows(fold)
         owners = Owners(trials.person, trials.session, np.arange(len(trials.labels)))
+        # Each fold begins with another part, so that threads do not all compute the same one.
+        part = (design.atoms[rows] - design.atoms[fold.test[0]]) % MOST_PARTS
+        part[len(rows) - len(fold.calibration) :] = MOST_PARTS
         return partial(
             _fold_data,
             # A model that learns nothing is spared a copy of the training windows.
@@ -84,6 +102,7 @@ class Decoder:
             calibration=0 if self.calibration_only else len(fold.calibration),
             rule=fold.rule[fold.calibration if self.calibration_only else fold.train],
             class_names=trials.classes,
+            parts=Parts(rows, part, kept or Kept()),
         )
 
     def fit(self, given: Callable[[], FoldData]) -> Fitted:
@@ -95,9 +114,9 @@ class Decoder:
                 raise InputError("the model gave values that are not finite.")
         return fitted
 
-    def suits_threads(self, features: Features) -> bool:
-        models = self.tuning.variants if self.tuning else [self.model]
-        return all(each.suits_threads(features.size) for each in models)
+    def thread_group(self, features: Features) -> str | None:
+        groups = {each.thread_group(features.size) for each in self.models}
+        return groups.pop() if len(groups) == 1 else None
 
     def gathered(
         self,

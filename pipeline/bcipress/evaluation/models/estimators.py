@@ -153,11 +153,13 @@ class ScikitLearn(Model):
 
     @property
     def _is_thread_safe(self) -> bool:
-        is_known = all(stage.is_among(THREAD_SAFE) for stage in self.stages)
+        is_known = any(all(stage.is_among(group) for stage in self.stages) for group in THREAD_SAFE)
         return is_known and not has_random_option(self._tuned.values())
 
-    def suits_threads(self, size: int) -> bool:
-        return self._is_thread_safe and tasks_in_memory(size) >= MOST_THREADS
+    def thread_group(self, size: int) -> str | None:
+        if not self._is_thread_safe or tasks_in_memory(size) < MOST_THREADS:
+            return None
+        return " ".join(sorted({stage.estimator.package for stage in self.stages}))
 
     def own_features(self) -> SignalFeature:
         first = self.stages[0]

@@ -10,6 +10,7 @@ from bcipress.evaluation.core.arrays import Labels
 from bcipress.evaluation.core.predictions import Predictions
 from bcipress.evaluation.models.decoder import Decoder, Features
 from bcipress.evaluation.models.interface import Fitted
+from bcipress.evaluation.models.scatter import Kept
 from bcipress.evaluation.runtime.cache import Cache, key_of
 from bcipress.evaluation.runtime.executor import Executor
 from bcipress.evaluation.splits.cross_validation import CrossValidation
@@ -32,10 +33,10 @@ def predict(
     cache = executor.cache
     tasks = {decoder.id: list(_tasks(decoder, features, design, cache)) for decoder, features in arms}
     fits = {task.key: cache.get(task.key) for own in tasks.values() for by_seed in own for task in by_seed}
-    # Other libraries' estimators set the number of BLAS threads, so they never run beside ours.
-    kinds = {arm.id: (not arm.suits_threads(features), not arm.model.vectorised) for arm, features in arms}
-    for kind in sorted(set(kinds.values())):
-        alike = [(decoder, features) for decoder, features in arms if kinds[decoder.id] == kind]
+    groups: dict[str | None, Arms] = {}
+    for decoder, features in arms:
+        groups.setdefault(decoder.thread_group(features), []).append((decoder, features))
+    for group, alike in sorted(groups.items(), key=lambda each: not each[0]):
         waiting = {
             task.key: (decoder, features, task)
             for decoder, features in alike
@@ -44,7 +45,7 @@ def predict(
             if fits[task.key] is None
         }
         calls, size = _calls(design, [*waiting.values()]), max(features.size for _, features in alike)
-        for key, fitted in executor.run(calls, len(waiting), "Fitting", threads=not kind[0], size=size):
+        for key, fitted in executor.run(calls, len(waiting), "Fitting", threads=bool(group), size=size):
             cache.put(key, fitted)
             fits[key] = fitted
     if not keep_probabilities:
@@ -89,6 +90,9 @@ def _calls(
     loaded = None
     for decoder, features, task in waiting:
         if features.key != loaded:
-            loaded, values = features.key, features.load()
+            loaded, values, kept = features.key, features.load(), Kept()
         labels = design.label_sets(decoder.training_rows(task.fold), task.shuffles)
-        yield task.key, partial(decoder.fit, decoder.given(values, design, task.fold, labels, task.seed))
+        yield (
+            task.key,
+            partial(decoder.fit, decoder.given(values, design, task.fold, labels, task.seed, kept)),
+        )

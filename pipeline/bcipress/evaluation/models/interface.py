@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from bcipress.errors import InputError, suggest
 from bcipress.evaluation.core.arrays import Floats, Ints, Labels, PerTrial
 from bcipress.evaluation.core.component import Component
+from bcipress.evaluation.models.scatter import Parts
 from bcipress.evaluation.signals.features import SignalFeature, TableFeature
 from bcipress.evaluation.splits.inner import InnerRule, Sides
 
@@ -52,6 +53,7 @@ class FoldData:
     rule: InnerRule | None = None
     """Over the training rows, less the calibration trials. By default, people are held out."""
     class_names: tuple[str, ...] = ()
+    parts: Parts | None = None
 
     @property
     def inner_rule(self) -> InnerRule:
@@ -69,7 +71,8 @@ class FoldData:
         rows = {"train": self.train[train], "labels": self.labels[:, train], "test": self.train[test]}
         owners = {"train_owners": self.train_owners[train], "test_owners": self.train_owners[test]}
         own: dict[str, Any] = rows | owners
-        return replace(self, calibration=0, rule=self.inner_rule[train], **own)
+        parts = self.parts and self.parts[train]
+        return replace(self, calibration=0, rule=self.inner_rule[train], parts=parts, **own)
 
     def with_labels(self, labels: Labels) -> "FoldData":
         """Return a copy that a model may overwrite."""
@@ -124,9 +127,9 @@ class Model(Component):
     def needs_calibration(self) -> bool:
         return False
 
-    def suits_threads(self, size: int) -> bool:
-        """Whether folds should run side by side in one process, given the bytes of all trials' features."""
-        return self.vectorised and size < SMALL
+    def thread_group(self, size: int) -> str | None:
+        """Name the models that it should run beside in threads, if any, given the bytes of its features."""
+        return "vectorised" if self.vectorised and size < SMALL else None
 
     def describe_calibration(self) -> str:
         """Complete "With calibration trials, …" where they are not simply added to the training rows."""

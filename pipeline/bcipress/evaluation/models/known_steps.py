@@ -13,26 +13,27 @@ LABEL_FREE = {
     "sklearn": {"MinMaxScaler", "PCA", "RobustScaler", "StandardScaler"},
 }
 """They ignore labels, so they are fitted once a fold. xDAWN and CSP do not."""
-THREAD_SAFE = {
-    "mne": {*LABEL_FREE["mne"], "CSP"},
-    "pyriemann": {
-        *LABEL_FREE["pyriemann"],
-        "CSP",
-        "ERPCovariances",
-        "FgMDM",
-        "MDM",
-        "Xdawn",
-        "XdawnCovariances",
+_DIRECT = {*LABEL_FREE["sklearn"], "LinearDiscriminantAnalysis"}
+THREAD_SAFE = (
+    {
+        "pyriemann": {
+            *LABEL_FREE["pyriemann"],
+            "CSP",
+            "ERPCovariances",
+            "FgMDM",
+            "MDM",
+            "Xdawn",
+            "XdawnCovariances",
+        },
+        "sklearn": {*_DIRECT, "LogisticRegression", "Ridge", "RidgeClassifier"},
     },
-    "sklearn": {
-        *LABEL_FREE["sklearn"],
-        "LinearDiscriminantAnalysis",
-        "LogisticRegression",
-        "Ridge",
-        "RidgeClassifier",
-    },
-}
-"""They draw from no global random generator, unless `has_random_option`. libsvm and liblinear do."""
+    {"mne": {*LABEL_FREE["mne"], "CSP"}, "sklearn": _DIRECT},
+)
+"""The steps of one group can be fitted in several threads at once.
+
+They draw from no global random generator, unless `has_random_option`; libsvm and liblinear do. MNE silences
+all warnings at times, so its group has no solver that could warn that it did not converge.
+"""
 
 
 def has_random_option(values: Iterable[object]) -> bool:

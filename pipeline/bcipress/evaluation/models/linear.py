@@ -1,6 +1,7 @@
 """What ridge and logistic regression share: scaling, class weights and a solver for many label sets."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
@@ -11,8 +12,15 @@ from bcipress.evaluation.core.arrays import Bools, Floats
 SCORE_DECIMALS = 10
 
 
-def standardised(train: Floats, test: Floats) -> tuple[Floats, Floats]:
-    """Scale by the training rows alone, as scikit-learn's StandardScaler does. It may overwrite both."""
+class Scaled(NamedTuple):
+    train: Floats
+    test: Floats
+    gram: Floats | None
+    """Of the training rows, if it is known."""
+
+
+def standardised(train: Floats, test: Floats, scatter: Floats | None = None) -> Scaled:
+    """Scale by the training rows alone, as scikit-learn's StandardScaler does. It may overwrite all three."""
     train, test = (np.require(rows.reshape(len(rows), -1), np.float64, ["C", "W"]) for rows in (train, test))
     mean = train.mean(axis=0)
     train -= mean
@@ -22,7 +30,10 @@ def standardised(train: Floats, test: Floats) -> tuple[Floats, Floats]:
     factor = 1 / np.where(constant | (deviation == 0), 1, deviation)
     train *= factor
     test *= factor
-    return train, test
+    if scatter is not None:
+        scatter *= factor
+        scatter *= factor[:, None]
+    return Scaled(train, test, scatter)
 
 
 def narrowed(train: Floats, test: Floats) -> tuple[Floats, Floats]:
@@ -38,9 +49,13 @@ def narrowed(train: Floats, test: Floats) -> tuple[Floats, Floats]:
     return factor[np.argsort(pivots)], solve_triangular(factor[:rank], products, lower=True).T
 
 
-def with_intercept(rows: Floats) -> Floats:
+def with_intercept(rows: Floats, rotation: Floats | None = None) -> Floats:
     widened = np.empty((len(rows), rows.shape[1] + 1))
-    widened[:, :-1], widened[:, -1] = rows, 1
+    widened[:, -1] = 1
+    if rotation is None:
+        widened[:, :-1] = rows
+    else:
+        np.matmul(rows, rotation, out=widened[:, :-1])
     return widened
 
 

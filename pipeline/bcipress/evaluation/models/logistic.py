@@ -20,7 +20,12 @@ TOLERANCE = 1e-4
 
 
 def logistic(
-    train: Floats, targets: Floats, weights: Floats | None, test: Floats, cs: Sequence[float]
+    train: Floats,
+    targets: Floats,
+    weights: Floats | None,
+    test: Floats,
+    cs: Sequence[float],
+    gram: Floats | None = None,
 ) -> tuple[Floats, bool]:
     """Minimise Σ weight · cross-entropy + ‖w‖² / 2c with a free intercept, and predict the test rows.
 
@@ -29,14 +34,15 @@ def logistic(
     train, test : (rows, features) and (test rows, features), centred on the training rows
     targets : (label sets, classes, rows), with 1 for a row's class
     weights : (label sets, 1, rows), or None for equal ones
+    gram : trainᵀ · train, if it is known
 
     Returns
     -------
     (cs, label sets, classes, test rows) logits, and whether every fit converged.
     """
     sets, classes, rows = targets.shape
-    rotation = np.linalg.eigh(train.T @ train).eigenvectors
-    train, test = with_intercept(train @ rotation), with_intercept(test @ rotation)
+    rotation = np.linalg.eigh(train.T @ train if gram is None else gram).eigenvectors
+    train, test = with_intercept(train, rotation), with_intercept(test, rotation)
     # Logits matter only up to a shift, so k classes need k − 1 weight vectors. For two, scikit-learn
     # penalises the logits' difference; for more, all k, which an orthonormal basis of zero sum preserves.
     spread = np.array([[-0.5], [0.5]]) if classes == 2 else helmert(classes).T

@@ -13,6 +13,7 @@ from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.predictions import OUTPUTS, Predictions
 from bcipress.evaluation.models.decoder import Decoder
 from bcipress.evaluation.models.fitting import Arms, inputs_key
+from bcipress.evaluation.models.scatter import Kept
 from bcipress.evaluation.runtime.cache import key_of
 from bcipress.evaluation.runtime.executor import Executor
 from bcipress.evaluation.runtime.rows import Rows
@@ -44,7 +45,7 @@ def with_permutations(
         done = {key: cache.get(key) for key in parts}
         waiting = {key: numbers for key, numbers in parts.items() if done[key] is None}
         tasks = _tasks(waiting, features.load, partial(_fit_and_score, decoder, design, scorer))
-        threads = decoder.suits_threads(features)
+        threads = bool(decoder.thread_group(features))
         for key, batch in executor.run(tasks, len(waiting), "Permuting", threads=threads, size=features.size):
             cache.put(key, batch)
             done[key] = batch
@@ -60,7 +61,7 @@ def with_permutations(
 
 def _batches(decoder: Decoder, design: CrossValidation) -> list[range]:
     """A model that fits label sets one by one gets small batches, which spread over workers and resume."""
-    trials, variants = design.trials, len(decoder.tuning.variants) if decoder.tuning else 1
+    trials, variants = design.trials, len(decoder.models)
     values = (
         len(trials.labels) * len(trials.classes or trials.targets) * max(variants, len(decoder.conditions))
     )
@@ -71,22 +72,22 @@ def _batches(decoder: Decoder, design: CrossValidation) -> list[range]:
 
 
 def _tasks(
-    waiting: dict[str, range], load: Callable[[], Floats], work: Callable[[Rows, range], Batch]
+    waiting: dict[str, range], load: Callable[[], Floats], work: Callable[[Rows, Kept, range], Batch]
 ) -> Iterator[tuple[str, Callable[[], Batch]]]:
-    features = Rows(load())
+    features, kept = Rows(load()), Kept()
     for key, numbers in waiting.items():
-        yield key, partial(work, features, numbers)
+        yield key, partial(work, features, kept, numbers)
 
 
 def _fit_and_score(
-    decoder: Decoder, design: CrossValidation, scorer: PersonScorer, rows: Rows, numbers: range
+    decoder: Decoder, design: CrossValidation, scorer: PersonScorer, rows: Rows, kept: Kept, numbers: range
 ) -> Batch:
     features, labels, seeds = rows.taken(), design.permuter.labels_of(numbers), decoder.seeds(design)
     metrics, done = scorer.scoring.metrics_for(design.trials), []
     unread: dict[str, Any] = dict.fromkeys({*OUTPUTS} - outputs_read(metrics, design.trials.one_label_each))
     for fold in decoder.folds(design):
         own = labels[:, decoder.training_rows(fold)]
-        fits = (decoder.fit(decoder.given(features, design, fold, own, seed)) for seed in seeds)
+        fits = (decoder.fit(decoder.given(features, design, fold, own, seed, kept)) for seed in seeds)
         done.append((fold, [replace(each, **unread) for each in fits]))
     batch: Batch = {}
     for condition in decoder.conditions:

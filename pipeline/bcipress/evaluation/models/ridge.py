@@ -7,47 +7,56 @@ from scipy.linalg import lapack
 
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats
-from bcipress.evaluation.models.linear import conjugate_gradient, times
+from bcipress.evaluation.models.linear import conjugate_gradient, times, with_intercept
 
 
 def ridge(
-    train: Floats, targets: Floats, weights: Floats | None, test: Floats, alphas: Sequence[float]
+    train: Floats,
+    targets: Floats,
+    weights: Floats | None,
+    test: Floats,
+    alphas: Sequence[float],
+    gram: Floats | None = None,
 ) -> tuple[Floats, bool]:
     """Minimise Σ weight · (target − x·w − b)² + alpha · ‖w‖², and predict the test rows.
 
     Parameters
     ----------
-    train, test : (rows, features) and (test rows, features), each with a last column of ones
+    train, test : (rows, features) and (test rows, features), centred on the training rows
     targets : (label sets, targets, rows)
     weights : (label sets, 1, rows), or None for equal ones
+    gram : trainᵀ · train, if it is known. It may be overwritten.
 
     Returns
     -------
     (alphas, label sets, targets, test rows) predictions, and whether every fit converged.
     """
+    penalised = np.ones(train.shape[1])
     if weights is None or (weights == 1).all():
-        weights, scaled = None, train
+        weights, level = None, targets.mean(axis=-1, keepdims=True)
+        gram, right = train.T @ train if gram is None else gram, times(targets - level, train)
     else:
-        scaled, targets = train * np.sqrt(weights.mean(axis=0)).T, targets * weights
-    gram, right = scaled.T @ scaled, times(targets, train)
-    weights = None if weights is None or (weights == weights[0]).all() else weights
+        # The rows are not centred under these weights, so the intercept is fitted with the rest.
+        train, test, level = with_intercept(train), with_intercept(test), np.zeros(1)
+        scaled, penalised = train * np.sqrt(weights.mean(axis=0)).T, np.append(penalised, 0)
+        gram, right = scaled.T @ scaled, times(targets * weights, train)
+        weights = None if (weights == weights[0]).all() else weights
     # A wide Gram matrix is most of a fold's memory, so the last penalty may overwrite it.
     fits = [
-        _solved(gram if at == len(alphas) else gram.copy(), alpha, right, train, weights)
+        _solved(gram if at == len(alphas) else gram.copy(), alpha * penalised, right, train, weights)
         for at, alpha in enumerate(alphas, 1)
     ]
-    return times(np.stack([each for each, _ in fits]), test.T), all(converged for _, converged in fits)
+    predicted = times(np.stack([each for each, _ in fits]), test.T) + level
+    return predicted, all(converged for _, converged in fits)
 
 
 def _solved(
-    gram: Floats, alpha: float, right: Floats, train: Floats, weights: Floats | None
+    gram: Floats, penalty: Floats, right: Floats, train: Floats, weights: Floats | None
 ) -> tuple[Floats, bool]:
-    penalty = np.full(len(gram), float(alpha))
-    penalty[-1] = 0
     gram.flat[:: len(gram) + 1] += penalty
     factor, failed = lapack.dpotrf(gram.T, lower=True, clean=False, overwrite_a=True)
     if failed:
-        raise InputError(f"ridge's alpha of {alpha:g} is too small for these features. Raise it.")
+        raise InputError(f"ridge's alpha of {penalty[0]:g} is too small for these features. Raise it.")
 
     def solve(values: Floats) -> Floats:
         solved, _ = lapack.dpotrs(factor, values.reshape(-1, len(gram)).T, lower=True)

@@ -13,10 +13,12 @@ from bcipress.evaluation.core.arrays import Floats, Ints, Labels, combined, grou
 from bcipress.evaluation.core.predictions import OUTPUTS, Predictions, ranking_scores
 from bcipress.evaluation.core.trial_set import Truth
 from bcipress.evaluation.models.interface import Fitted, FoldData, Model, Owners
+from bcipress.evaluation.models.scatter import MOST_PARTS, Parts
 from bcipress.evaluation.scoring.metrics import SCORERS
 from bcipress.evaluation.scoring.scorer import outputs_read, scorer_for
 from bcipress.evaluation.scoring.scores import TIE
 from bcipress.evaluation.scoring.settings import Scoring
+from bcipress.evaluation.splits.inner import Sides
 from bcipress.release.key import Key
 from bcipress.release.metrics import METRICS
 
@@ -56,7 +58,12 @@ class Tuning:
 
     def fit_predict(self, fold: FoldData) -> Fitted:
         """Tune for each label set apart, as a shuffle or a permutation must."""
-        best = self._best(fold)
+        sides = [(train, test) for train, test in fold.inner_folds() if len(train) >= fold.classes]
+        part = np.zeros(len(fold.train), dtype=int)
+        for number, (_, test) in enumerate(sides):
+            part[test] = 1 + number % MOST_PARTS
+        fold = replace(fold, parts=Parts(np.arange(len(part)), part))
+        best = self._best(fold, sides)
         sets = [np.flatnonzero(best == number) for number in dict.fromkeys(best)]
         fits = [self.variants[best[own[0]]].fit_predict(fold.with_labels(fold.labels[own])) for own in sets]
         order = np.argsort(np.concatenate(sets))
@@ -66,9 +73,8 @@ class Tuning:
         tuned: Fitted = replace(fits[0], **outputs)
         return replace(tuned, chosen=int(best[0]), converged=all(each.converged for each in fits))
 
-    def _best(self, fold: FoldData) -> Ints:
+    def _best(self, fold: FoldData, sides: list[Sides]) -> Ints:
         read = outputs_read([self.metric], is_constant_within(fold.labels[0], fold.train_owners.person))
-        sides = [(train, test) for train, test in fold.inner_folds() if len(train) >= fold.classes]
         fits = [self._inner_fits(fold.inner(train, test), read) for train, test in sides]
         rows = np.concatenate([test for _, test in sides])
         outputs: dict[str, Any] = {name: _joined(fits, name, 1) for name in OUTPUTS}

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from bcipress.evaluation.runtime.seeding import one_blas_thread
+from bcipress.evaluation.runtime.seeding import blas_threads
 
 
 @dataclass
@@ -49,7 +49,7 @@ def _set_up() -> None:
         for watch in [own] if own else [*_watches.values()]:
             watch.converged = False
 
-    _settings.enter_context(one_blas_thread())
+    _settings.enter_context(blas_threads(1))
     if mne := sys.modules.get("mne"):
         # Its estimators print a dozen lines at each fit.
         _settings.enter_context(mne.use_log_level("warning"))

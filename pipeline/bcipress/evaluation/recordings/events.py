@@ -1,5 +1,6 @@
 """Events from annotations, a stimulus channel or a table."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -181,7 +182,7 @@ class Events(Settings):
         if self.mask:
             codes = runs["event"].cast(pl.Int64, strict=False) & self.mask
             runs = runs.with_columns(codes.cast(pl.String).fill_null(runs["event"]))
-        return runs.filter(runs["event"] != "0") if rests and not self.with_zero else runs
+        return runs[np.flatnonzero(runs["event"].to_numpy() != "0")] if rests and not self.with_zero else runs
 
     def on_channel(self, levels: Floats, hz: float, usual_mask: int = -1) -> pl.DataFrame:
         """Return an event for each rise, or for each change where the channel never rests at zero."""
@@ -204,12 +205,12 @@ class Events(Settings):
 def with_events(recording: Recording, events: pl.DataFrame, bad: str = BAD_ROW) -> Recording:
     """Give a continuous recording these events, less those that mark a bad span or a boundary."""
     events = _complete(events)
-    if events.is_empty():
+    if not any(
+        re.search(rule, name) for name in {*events["event"].to_list()} - {None} for rule in (_BOUNDARY, bad)
+    ):
         return replace(recording, events=events)
     is_boundary = events["event"].str.contains(_BOUNDARY).fill_null(False)
     is_bad = events["event"].str.contains(bad).fill_null(False) & ~is_boundary
-    if not (is_boundary | is_bad).any():
-        return replace(recording, events=events)
     spans = events.filter(is_bad).select("onset", end=pl.col("onset") + pl.col("duration").fill_null(0))
     cuts = events.filter(is_boundary, pl.col("onset") > 0)["onset"]
     return replace(

@@ -39,8 +39,9 @@ class Runs:
     values: list[str] = field(default_factory=list)
 
     def extend(self, column: pl.Series, samples: Ints) -> None:
-        rows = np.flatnonzero(np.append(True, column[1:].ne_missing(column[:-1]).to_numpy())[: len(column)])
-        for sample, value in zip(samples[rows].tolist(), map(_marker, column[rows].to_list()), strict=True):
+        lengths, cells = column.rle().struct.unnest()
+        rows = lengths.to_numpy().cumsum() - lengths.to_numpy()
+        for sample, value in zip(samples[rows].tolist(), map(_marker, cells.to_list()), strict=True):
             if [value] != self.values[-1:]:
                 self.firsts.append(sample)
                 self.values.append(value)

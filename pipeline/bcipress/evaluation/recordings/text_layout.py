@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -50,6 +51,8 @@ class Layout:
     @cached_property
     def numbers(self) -> Floats:
         """The first rows, as (columns, rows). NaN is no number."""
+        with suppress(ValueError):
+            return np.array(self.head, dtype=float).reshape(len(self.head), self.width).T
         rows = ([*row, *[""] * (self.width - len(row))][: self.width] for row in self.head)
         return np.array([list(map(as_number, row)) for row in rows]).T
 
@@ -190,7 +193,7 @@ def _cells(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
         return (line.split() for line in lines)
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return ([cell.strip() for cell in row] for row in rows)
+    return ([*map(str.strip, row)] for row in rows)
 
 
 def _whole_lines(head: bytes) -> bytes:

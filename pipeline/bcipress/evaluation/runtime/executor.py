@@ -7,12 +7,12 @@ from functools import cached_property, partial
 from typing import Any
 
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from bcipress.evaluation.runtime.cache import Cache
 from bcipress.evaluation.runtime.cluster import on_cluster
 from bcipress.evaluation.runtime.pinning import require_unchanged
 from bcipress.evaluation.runtime.processes import Processes
+from bcipress.evaluation.runtime.seeding import blas_threads
 from bcipress.evaluation.runtime.spare_cores import SpareCores
 from bcipress.evaluation.runtime.tasks import K, T, Task, do, fed
 
@@ -43,7 +43,7 @@ class Executor:
         return self.progress(finished, count, doing) if self.progress else finished
 
     def close(self) -> None:
-        self._processes.stop()
+        self._processes.close()
 
     @cached_property
     def _processes(self) -> Processes:
@@ -76,5 +76,5 @@ def _in_turn(tasks: Iterator[Task[K, T]]) -> Iterator[tuple[K, T]]:
 
 def _in_threads(tasks: Iterator[Task[K, T]], count: int) -> Iterator[tuple[K, T]]:
     threads = min(cpu_count(), MOST_THREADS, count)
-    with threadpool_limits(cpu_count() // threads, "blas"), ThreadPoolExecutor(threads) as pool:
+    with blas_threads(cpu_count() // threads), ThreadPoolExecutor(threads) as pool:
         yield from fed(pool, tasks, lambda: threads + 1)

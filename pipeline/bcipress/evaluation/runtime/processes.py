@@ -1,6 +1,7 @@
 """Worker processes on this machine."""
 
 import importlib
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -32,7 +33,7 @@ class Processes:
         """Arrays that the workers share are kept in `folder` for as long as they are needed."""
         self._reducers = {Rows: MappedRows(folder)}
         self._pool: Any = None
-        self.count = 0
+        self.count, self.is_closed = 0, False
 
     def start(self, count: int, threads_each: int) -> Future[int]:
         """Return a future that is done when the first of them is ready."""
@@ -43,7 +44,7 @@ class Processes:
             self._pool = ProcessPoolExecutor(
                 count,
                 job_reducers=self._reducers,
-                initializer=_import,
+                initializer=_prepare,
                 initargs=([name for name in SLOW_IMPORTS if name in sys.modules],),
                 env=dict.fromkeys(THREAD_LIMITS, str(max(1, threads_each))),
             )
@@ -66,13 +67,19 @@ class Processes:
             self.stop()
             raise
 
+    def close(self) -> None:
+        self.is_closed = True
+        self.stop()
+
     def stop(self) -> None:
         pool, self._pool, self.count = self._pool, None, 0
         if pool:
             pool.shutdown(kill_workers=True)
 
 
-def _import(modules: list[str]) -> None:
+def _prepare(modules: list[str]) -> None:
+    # Ctrl+C reaches the workers too, and each would print a traceback before it is stopped.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     for name in modules:
         # A task that needs a broken module says so itself.
         with suppress(Exception):

@@ -37,10 +37,10 @@ def one_thread() -> Iterator[None]:
             yield
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
+def blas_threads(count: int) -> AbstractContextManager[object]:
     """Unlike OpenMP's and PyTorch's, this setting holds for every thread of the process."""
     return cast(
-        AbstractContextManager[object], _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
+        AbstractContextManager[object], _thread_pools(len(sys.modules)).limit(limits=count, user_api="blas")
     )
 
 

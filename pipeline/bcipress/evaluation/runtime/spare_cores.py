@@ -49,7 +49,7 @@ class SpareCores(Generic[K, T]):
 
     def __init__(self, tasks: Iterator[Task[K, T]], count: int, size: int, processes: Processes) -> None:
         self._tasks, self._left, self._size, self._processes = tasks, count, size, processes
-        self._finished = 0
+        self._finished, self._is_feeding = 0, True
         self._drawing, self._over = threading.Lock(), threading.Event()
         self._undrawn: Exception | None = None
         self._sent: dict[int, Task[K, T]] = {}
@@ -61,13 +61,10 @@ class SpareCores(Generic[K, T]):
             for finished in here(iter(self._draw, None)):
                 self._finished += 1
                 yield finished
-                yield from self._so_far()
-            while feeder.is_alive() or not self._arrived.empty():
-                if not (arrived := self._arrived.get()):
-                    break
-                yield arrived
+                yield from self._arrivals(block=False)
+            yield from self._arrivals(block=True)
         except Exception:
-            yield from self._so_far()
+            yield from self._arrivals(block=False)
             raise
         finally:
             self._over.set()
@@ -75,14 +72,16 @@ class SpareCores(Generic[K, T]):
                 self._processes.stop()
             feeder.join()
         # Nobody asked for workers, so whatever failed in one is done here. A real mistake then recurs.
-        yield from here(iter(self._sent.values()))
+        yield from here(iter(self._sent.values())) if self._sent else ()
         if self._undrawn:
             raise self._undrawn
 
-    def _so_far(self) -> Iterator[tuple[K, T]]:
-        while not self._arrived.empty():
+    def _arrivals(self, block: bool) -> Iterator[tuple[K, T]]:
+        while self._is_feeding and (block or not self._arrived.empty()):
             if arrived := self._arrived.get():
                 yield arrived
+            else:
+                self._is_feeding = False
 
     def _draw(self) -> Task[K, T] | None:
         with self._drawing:
@@ -114,7 +113,7 @@ class SpareCores(Generic[K, T]):
     def _started(self) -> int:
         """Wait until workers would pay, and then until they are ready. Return 0 if the work ends first."""
         wall, cpu, peak, processes = time.perf_counter(), time.process_time(), 0, self._processes
-        while not self._over.wait(POLL_SECONDS):
+        while not self._over.wait(POLL_SECONDS) and not processes.is_closed:
             seconds, peak = time.perf_counter() - wall, max(peak, own_bytes())
             pace = Pace(seconds, (time.process_time() - cpu) / seconds, self._finished, self._left)
             workers = workers_that_pay(pace, processes.count)
@@ -123,7 +122,7 @@ class SpareCores(Generic[K, T]):
             ):
                 ready = processes.start(workers, round(pace.cores))
                 while wait([ready], POLL_SECONDS).not_done:
-                    if self._over.is_set():
+                    if self._over.is_set() or processes.is_closed:
                         processes.stop()
                         return 0
                 return workers

@@ -1,12 +1,12 @@
 """Per-person scores, from sealed predictions and the truth."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from bcipress.errors import InputError, raise_any
-from bcipress.evaluation.core.arrays import Floats, Ints, Labels, combined, groups_of, mean_of_known
+from bcipress.evaluation.core.arrays import Bools, Floats, Ints, Labels, combined, groups_of, mean_of_known
 from bcipress.evaluation.core.predictions import Predictions
 from bcipress.evaluation.core.trial_set import Truth
 from bcipress.evaluation.scoring.metrics import SCORERS, Scorer, bits_per_trial, confusion, majority_rate
@@ -15,6 +15,8 @@ from bcipress.evaluation.scoring.settings import Scoring
 from bcipress.release.key import Key
 
 MOST_CLASSES_IN_A_MATRIX = 40
+MOST_AT_ONCE = 50_000
+"""Trials times label sets that are scored in one call. More would not fit the processor's cache."""
 
 
 def score(
@@ -156,23 +158,37 @@ class PersonScorer:
     def _by_person(self, predictions: Predictions, rule: Scorer, labels: Labels | None) -> Floats:
         truth, output = self.truth, rule.output(predictions)
         assert output is not None
-        by_person: list[list[Floats]] = [[] for _ in truth.people]
+        cells = _cells(self.units, predictions, self.by_fold or rule.ranks_trials)
+        labels, parts, places = truth.labels[None] if labels is None else labels, [], []
         with np.errstate(divide="ignore", invalid="ignore"):
-            for cell in _cells(self.units, predictions, self.by_fold or rule.ranks_trials):
-                rows = predictions.rows[cell]
-                true = truth.labels[rows] if labels is None else labels[:, rows]
-                value = rule.compute(true, output[:, cell], len(truth.classes))
-                by_person[truth.person[rows[0]]].append(value if self._is_whole(rows) else value * np.nan)
-        found = [own[0] if len(own) == 1 else mean_of_known(np.array(own), 0) for own in by_person if own]
-        return np.stack(found, axis=1)
+            for own, stacked in _of_one_length(cells, len(output)):
+                # Each cell of each label set is scored as a label set of its own.
+                given, true = output[:, stacked], labels[:, predictions.rows[stacked]]
+                true = np.broadcast_to(true, (len(output), *true.shape[1:]))
+                flat = (each.reshape(-1, *each.shape[2:]) for each in (true, given))
+                value = rule.compute(next(flat), next(flat), len(truth.classes))
+                value = value.reshape(len(output), len(own), *value.shape[1:]).astype(float, copy=False)
+                value[:, ~self._are_whole(predictions.rows[stacked])] = np.nan
+                parts.append(value)
+                places.append(own)
+        values = np.concatenate(parts, axis=1)[:, np.argsort(np.concatenate(places))]
+        people = groups_of(truth.person[predictions.rows[[cell[0] for cell in cells]]])
+        if len(people) == len(cells):
+            return np.ascontiguousarray(values)
+        return np.stack([mean_of_known(values[:, own].swapaxes(0, 1).copy(), 0) for own in people], axis=1)
 
-    def _is_whole(self, rows: Ints) -> bool:
-        classes = len(self.truth.classes)
-        return not classes or bool(np.bincount(self.truth.labels[rows], minlength=classes).all())
+    def _are_whole(self, rows: Ints) -> Bools:
+        """Whether each of (cells, trials) holds every class."""
+        held = np.zeros((len(rows), len(self.truth.classes)), dtype=bool)
+        if self.truth.classes:
+            np.put_along_axis(held, self.truth.labels[rows], True, axis=1)
+        return np.asarray(held.all(axis=1))
 
     def _all_whole(self, units: Ints, predictions: list[Predictions], by_fold: bool) -> bool:
         return all(
-            self._is_whole(each.rows[cell]) for each in predictions for cell in _cells(units, each, by_fold)
+            self._are_whole(each.rows[stacked]).all()
+            for each in predictions
+            for _, stacked in _of_one_length(_cells(units, each, by_fold), 1)
         )
 
 
@@ -238,3 +254,11 @@ class GroupScorer(PersonScorer):
 def _cells(units: Ints, predictions: Predictions, by_fold: bool) -> list[Ints]:
     unit = units[predictions.rows]
     return groups_of(combined(unit, predictions.folds) if by_fold else unit)
+
+
+def _of_one_length(cells: list[Ints], sets: int) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the numbers of some equally long cells, and those cells as the rows of one array."""
+    for alike in groups_of(np.array([len(cell) for cell in cells])):
+        step = max(1, MOST_AT_ONCE // (sets * len(cells[alike[0]])))
+        for own in (alike[start : start + step] for start in range(0, len(alike), step)):
+            yield own, np.array([cells[number] for number in own])

@@ -78,7 +78,7 @@ def cut(
     if faults:
         whole = signatures(recording.signals[None])[0] if recording.signals.ndim == 2 else None
         listed.update(signature=pl.Series(marks, dtype=pl.String), mask_counts=pl.concat(counts))
-        listed.update(file_signature=pl.repeat(whole, len(marks), dtype=pl.String, eager=True))
+        listed.update(file_signature=pl.Series([whole] * len(marks), dtype=pl.String))
         damaged, loud = map(np.concatenate, zip(*faults, strict=True))
         listed.leave_out(damaged, "windows with non-finite samples")
         listed.leave_out(loud[~damaged], f"windows over {trials.reject or 0:g} {recording.unit} peak to peak")

@@ -159,7 +159,8 @@ def _numbered(recordings: list[Reduced], trials: Trials) -> list[Reduced]:
         if not kept.all():
             features = {key: values[kept] for key, values in each.features.items()}
             each = replace(each, features=features, hashes={key: key_of(features[key]) for key in features})
-        numbered.append(replace(each, cut=replace(each.cut, rows=rows[kept], exclusions=exclusions)))
+            rows = rows[kept]
+        numbered.append(replace(each, cut=replace(each.cut, rows=rows, exclusions=exclusions)))
     return numbered
 
 

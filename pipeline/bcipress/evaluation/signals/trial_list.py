@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from bcipress.errors import InputError, suggest
-from bcipress.evaluation.core.arrays import Bools, Floats
+from bcipress.evaluation.core.arrays import Bools, Floats, groups_of
 from bcipress.evaluation.core.names import numbered_rows
 from bcipress.evaluation.core.setting_types import selected
 from bcipress.evaluation.core.trial_set import TrialRows
@@ -62,16 +62,17 @@ class TrialList:
     def table(self) -> pl.DataFrame:
         return self.rows.columns
 
-    def leave_out(self, unwanted: Bools | pl.Expr, reason: str, by_choice: bool = False) -> None:
-        flagged = (
-            self.table.select(unwanted).to_series().to_numpy() if isinstance(unwanted, pl.Expr) else unwanted
-        )
-        if count := int(flagged.sum()):
+    @property
+    def _onsets(self) -> Floats:
+        return self.table["onset"].to_numpy()
+
+    def leave_out(self, unwanted: Bools, reason: str, by_choice: bool = False) -> None:
+        if count := int(unwanted.sum()):
             if not by_choice:
-                gone = self.table.filter(flagged)
+                gone = self.table.filter(unwanted)
                 classes = self._trials.class_names(gone) if self._trials.label else [None] * count
                 self.lost.update(zip(gone["person"], classes, strict=True))
-            self.rows = self.rows[~flagged]
+            self.rows = self.rows[~unwanted]
             self.exclusions[reason] += count
 
     def update(self, **fields: Any) -> None:
@@ -82,7 +83,9 @@ class TrialList:
             raise InputError(f"its trials have no column {column!r}. {suggest(column, self.table.columns)}")
 
     def _sort(self) -> None:
-        self.rows = self.rows[np.argsort(self.table["onset"].fill_null(-np.inf).to_numpy(), kind="stable")]
+        onsets = np.nan_to_num(self._onsets, nan=-np.inf)
+        if (onsets[1:] < onsets[:-1]).any():
+            self.rows = self.rows[np.argsort(onsets, kind="stable")]
 
     def _add_neighbours(self, trials: Trials) -> None:
         """Note beside each event the nearest of some other events, such as the movement under way."""
@@ -107,23 +110,25 @@ class TrialList:
     def _label(self, trials: Trials) -> None:
         for column in trials.answers:
             self._require(column)
-            text = pl.col(column).cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
+            cells = self.table[column].cast(pl.String).to_list()
+            blank = {cell for cell in {*cells} if (cell or "").strip().lower() in ("", "n/a", "nan")}
             what = "label" if trials.label else column
-            self.leave_out(text.is_in(["", "n/a", "nan"]), f"{self._noun} with no {what}", by_choice=True)
+            self.leave_out(
+                np.array([cell in blank for cell in cells], bool),
+                f"{self._noun} with no {what}",
+                by_choice=True,
+            )
         if trials.label:
             self.labels_seen = set(trials.labels(self.table).unique())
             unlisted = trials.class_names(self.table).is_null().to_numpy()
             self.leave_out(unlisted, f"{self._noun} of no listed class", by_choice=True)
 
     def _place(self, hz: float, trials: Trials) -> None:
-        self.leave_out(pl.col("onset").is_null(), "events with no onset")
+        self.leave_out(np.isnan(self._onsets), "events with no onset")
         self._sort()
-        sample = (pl.col("onset") * hz).round()
-        named = self.table.with_columns(trials.class_names(self.table)) if trials.label else self.table
-        mixed = named.select(pl.struct(trials.answers).n_unique().over(sample) > 1).to_series()
-        self.leave_out(mixed.to_numpy(), "events quarantined for contradictory labels")
-        self.leave_out(~sample.is_first_distinct(), "repeated events", by_choice=True)
-        if not trials.window and (self.table["duration"].fill_null(0) * hz < 2).any():
+        if (np.diff(np.rint(self._onsets * hz)) == 0).any():
+            self._one_a_sample(hz, trials)
+        if not trials.window and (np.nan_to_num(self.table["duration"].to_numpy()) * hz < 2).any():
             raise InputError(
                 "its events have no duration. Give [trials] a window, in seconds after each event."
             )
@@ -132,6 +137,15 @@ class TrialList:
             self.update(
                 columns=self.table.with_columns(onset=pl.col("onset") + offsets, duration=trials.length)
             )
+
+    def _one_a_sample(self, hz: float, trials: Trials) -> None:
+        sample = pl.Series(np.rint(self._onsets * hz))
+        named = self.table.with_columns(trials.class_names(self.table)) if trials.label else self.table
+        mixed = named.select(pl.struct(trials.answers).n_unique().over(sample) > 1).to_series()
+        self.leave_out(mixed.to_numpy(), "events quarantined for contradictory labels")
+        self.leave_out(
+            ~sample.filter(~mixed).is_first_distinct().to_numpy(), "repeated events", by_choice=True
+        )
 
     def _divide(self, recording: Recording, trials: Trials) -> None:
         held = recording.start, recording.start + recording.signals.shape[-1] / recording.hz
@@ -157,12 +171,16 @@ class TrialList:
 
     def _number(self, already_cut: bool) -> None:
         sequence = [column for column in ("person", "session", "run") if column in self.table.columns]
-        places = self.table.select(
-            place=(pl.int_range(pl.len()) + 1).over(sequence), of=pl.len().over(sequence)
+        run, position, progress = (
+            numbered_rows(self.table, sequence),
+            self.rows.position.copy(),
+            self.rows.progress.copy(),
         )
-        position, clock = places["place"].to_numpy(), sequence if already_cut else ["person"]
-        self.update(position=position, progress=position / places["of"].to_numpy())
-        self.update(recording=numbered_rows(self.table, clock))
+        for rows in groups_of(run):
+            position[rows] = np.arange(len(rows)) + 1
+            progress[rows] = position[rows] / len(rows)
+        clock = run if already_cut else numbered_rows(self.table, ["person"])
+        self.update(position=position, progress=progress, recording=clock)
 
 
 def _events(recording: Recording) -> pl.DataFrame:

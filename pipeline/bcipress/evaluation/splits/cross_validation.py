@@ -35,6 +35,13 @@ class CrossValidation:
         return [fold.tests[condition] for fold in self.folds if condition in fold.tests]
 
     @cached_property
+    def atoms(self) -> Ints:
+        """Give one number to trials that the same folds train on."""
+        return membership(
+            len(self.trials.labels), [*{id(fold.train): fold.train for fold in self.folds}.values()]
+        )
+
+    @cached_property
     def permuter(self) -> Permuter:
         trials, conditions = self.trials, self.conditions
         sides: list[Ints] = [np.flatnonzero(selected(trials.columns, each.train)) for each in conditions]
