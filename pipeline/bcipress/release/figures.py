@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast, get_args
 
 from bcipress.release.metrics import METRICS
 from bcipress.release.model import Arm, Contrast, Estimate, Kind, MeanRank, Part, PooledContrast, Reference
 
 P = TypeVar("P", bound=Part)
 Entry = Arm | Contrast | Reference | PooledContrast
+_ENTRIES = get_args(Entry)
 Place = tuple[str | int, ...]
+_NO_FIGURES = Kind.SETTING, Kind.INCIDENTAL
 
 
 class Number(NamedTuple):
@@ -42,8 +44,9 @@ def numbers_in(part: Part) -> list[Number]:
 def _walk_part(
     part: Part, path: Place, names: Place, entry: Entry | None, metric: str | None, found: list[Number]
 ) -> None:
-    entry = part if isinstance(part, Entry) else entry
-    metric = part.metric if isinstance(part, Reference) else metric
+    # A model's `isinstance` is slow where it fails.
+    entry = cast(Entry, part) if type(part) in _ENTRIES else entry
+    metric = part.metric if type(part) is Reference else metric
 
     def walk(value: Any, path: Place, names: Place, metric: str | None) -> None:
         if type(value) in (int, float):
@@ -64,12 +67,20 @@ def _walk_part(
                 )
         elif isinstance(value, list | tuple):
             for place, inner in enumerate(value):
-                walk(inner, (*path, place), (*names, _name_of(inner, place)), metric)
+                walk(
+                    inner,
+                    (*path, place),
+                    (*names, place if type(inner) is float else _name_of(inner, place)),
+                    metric,
+                )
 
     kinds = _kinds(type(part))
-    for field, value in part:
-        kind = kinds.get(field)
-        if value is not None and type(value) is not str and kind not in (Kind.SETTING, Kind.INCIDENTAL):
+    # Iterating over the model itself takes twice as long.
+    values = vars(part) | (part.model_extra or {})
+    values.pop("__pydantic_extra__", None)
+    for field, value in values.items():
+        could_hold = type(value) is not str if value else type(value) in (int, float)
+        if could_hold and (kind := kinds.get(field)) not in _NO_FIGURES:
             walk(value, (*path, field), (*names, field), field if field in METRICS else metric)
 
 

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 
-from bcipress.errors import InputError, raise_any, some
+from bcipress.errors import collected, raise_any, some
 from bcipress.release.model import Cohort, Provenance, Release
 from bcipress.release.reading import parse_release
 from bcipress.render.benchmark.answer import study_card
@@ -16,6 +18,7 @@ from bcipress.render.benchmark.study import Benchmark
 from bcipress.render.cache import Cache, key_of
 from bcipress.render.corrections import Corrections
 from bcipress.render.document.links import address_of
+from bcipress.render.forking import ahead
 from bcipress.render.inputs import InputFile
 from bcipress.render.report import captions
 from bcipress.render.report.cards import Card, result_card
@@ -73,12 +76,14 @@ class Catalog:
         self._releases: dict[str, Release] = {}
         self._unmarked: dict[str, dict[str, Published]] = {}
         self._published: dict[str, Published] = {}
-        listings, problems = [], list[str]()
-        for name, source in sources.items():
-            try:
-                listings.append(cache.recall(f"release:{name}", source.sha256, lambda: self._list(name)))  # noqa: B023
-            except InputError as error:
-                problems += error.problems
+        listings, problems = list[Listing](), list[str]()
+        known = {name: cache.get(f"release:{name}", source.sha256) for name, source in sources.items()}
+        with closing(ahead([partial(self._read, name) for name in known if not known[name]])) as readers:
+            for name, listing in known.items():
+                with collected(problems):
+                    if not listing:
+                        listing, self._releases[name] = next(readers)()
+                    listings.append(cache.put(f"release:{name}", listing.sha256, listing))
         self.listings = sorted(listings, key=lambda each: each.id)
         raise_any([*problems, *self._clashes()])
         corrections = Corrections(self.listings, {each.id: sources[each.name].path for each in listings})
@@ -161,15 +166,14 @@ class Catalog:
             }
         return self._unmarked[name]
 
-    def _list(self, name: str) -> Listing:
+    def _read(self, name: str) -> tuple[Listing, Release]:
         source, release = self.sources[name], self.release(name)
         results = [*self._results_in(name).values()]
         overview = study_card(Benchmark(results)) if has_overview(release) else None
         version = json.loads(source.text)["schema_version"]
         head = release.model_copy(update={"results": {}, "provenance": Provenance()})
-        return Listing(
-            name, source.sha256, len(source.content), version, head, [*map(_listed, results)], overview
-        )
+        listed = [*map(_listed, results)]
+        return Listing(name, source.sha256, len(source.content), version, head, listed, overview), release
 
     def _clashes(self) -> Iterator[str]:
         first: dict[tuple[str, str], Path] = {}

@@ -19,7 +19,7 @@ from bcipress.render.pages.overview import overview_page
 from bcipress.render.pages.result import Links, result_page
 from bcipress.render.report.credits import method_address
 from bcipress.render.report.published import result_address
-from bcipress.render.writer import SiteWriter
+from bcipress.render.writer import PagePlan, SiteWriter
 
 MOST_OF_ONE_COHORT = 8
 
@@ -40,11 +40,15 @@ def add_result_pages(site: SiteWriter, catalog: Catalog, authored_pages: Sequenc
     for _, result in results:
         if not catalog.newer[result.id]:
             cohorts[result.dataset, result.cohort.id].append((result.card.address, result.title))
+    plans = []
     for listing, result in results:
         same_people = cohorts[result.dataset, result.cohort.id][:MOST_OF_ONE_COHORT]
         links = told[result.id], [each for each in same_people if each[0] != result.card.address]
         inputs = catalog.state(listing), links, listing.id in catalog.overviews
-        site.page(f"the result {result.id}", inputs, partial(make, result.id, listing, *links))
+        plans.append(
+            PagePlan.of(f"the result {result.id}", inputs, partial(make, result.id, listing, *links))
+        )
+    site.add_pages(plans)
     for name, listing in catalog.overviews.items():
         if result_address(name) in site.pages:
             continue  # An author's own page at this address takes its place, as for a method.
@@ -82,9 +86,12 @@ def add_copied_files(site: SiteWriter, catalog: Catalog, sources: InputFiles, li
             files[f"data/{bundle_name(release)}"] = bundle_zip(release, stored)
         return files
 
-    for listing in catalog.listings:
-        owner = str(sources.releases[listing.name].path)
-        site.files(owner, catalog.state(listing), partial(release_files, listing))
+    site.add_files(
+        [
+            (str(sources.releases[each.name].path), catalog.state(each), partial(release_files, each))
+            for each in catalog.listings
+        ]
+    )
     wanted = set(map(file_at, linked))
     beside = [(name, path) for name, path in sources.beside_pages.items() if name in wanted]
     for name, path in [*sources.static.items(), *beside]:

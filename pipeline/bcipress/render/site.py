@@ -95,4 +95,7 @@ def _without_collecting() -> Iterator[None]:
         yield
     finally:
         if collecting:
+            # This counts the survivors as old. Otherwise the next collection would look at them all.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()

@@ -17,7 +17,7 @@ from bcipress.render.inputs import InputFile, InputFiles
 from bcipress.render.pages.authored import AuthoredPage, authored_page
 from bcipress.render.pages.lists import home_page, topics_page
 from bcipress.render.pages.service import data_use_page
-from bcipress.render.writer import SiteWriter
+from bcipress.render.writer import PagePlan, SiteWriter
 
 
 def _read_headers(site: SiteWriter, sources: dict[str, InputFile]) -> tuple[dict[str, Header], list[str]]:
@@ -42,31 +42,27 @@ def add_written_pages(
     topic_headers = [header for header in headers.values() if header.is_topic]
     titles = [(each.address, each.title, each.settings.group) for each in topic_headers]
     around = key_of(titles, [each.sha256 for each in bibliography.files])
-    authored_pages: list[AuthoredPage] = []
 
     def shown(authored: AuthoredPage) -> object:
         return [listing and catalog.state(listing) for listing in map(catalog.homes.get, authored.results)]
 
-    def add(
+    def plan(
         name: str, source: InputFile, header: Header, inputs: object, finish: Callable[[Page], Page]
-    ) -> None:
+    ) -> PagePlan:
         def make() -> tuple[Page, AuthoredPage]:
             page, authored = authored_page(
                 source,
                 PageContext(name, source.path, header, site.settings, catalog, topic_headers, bibliography),
             )
+            # Another process may have been the first to read the bibliography.
+            raise_any(bibliography.problems)
             return finish(page), authored
 
-        try:
-            authored_pages.append(
-                site.page_that_looks_up(str(source.path), (source.sha256, around, inputs), make, shown)
-            )
-        except InputError as error:
-            problems.extend(error.problems)
+        return PagePlan(str(source.path), (source.sha256, around, inputs), make, shown)
 
-    for name, header in headers.items():
-        if header.address != "/":
-            add(name, sources[name], header, None, lambda page: page)
+    inner = {name: header for name, header in headers.items() if header.address != "/"}
+    plans = [plan(name, sources[name], header, None, lambda page: page) for name, header in inner.items()]
+    authored_pages: list[AuthoredPage] = site.add_pages(plans, problems)
     topics = [authored for authored in authored_pages if authored.header.is_topic]
     start = [] if catalog.listings else first_steps(root)
     texts = [(name, source.sha256) for name, source in sources.items()]
@@ -79,10 +75,13 @@ def add_written_pages(
     if (index := next((name for name, header in headers.items() if header.address == "/"), None)) is None:
         site.page("the home page", everything, partial(home, None))
     else:
-        add(index, sources[index], headers[index], everything, home)
+        authored_pages += site.add_pages(
+            [plan(index, sources[index], headers[index], everything, home)], problems
+        )
     terms = InputFile(*site.theme.files["data-use.md"], "")
     finish = partial(data_use_page, site.settings, catalog)
-    add("data-use.md", terms, read_header("data-use.md", terms), catalog.whole_state, finish)
+    last = plan("data-use.md", terms, read_header("data-use.md", terms), catalog.whole_state, finish)
+    authored_pages += site.add_pages([last], problems)
     raise_any([*bibliography.problems, *problems])
     site.page("the list of topics", everything, partial(topics_page, site.settings, topics))
     return authored_pages

@@ -14,6 +14,7 @@ OPAQUE = "\ufffc"
 _NUMBER = re.compile(
     r"(?:(?<![\w%.,])[-−+]|(?<![\w.])(?<!\d,))(?>\d+(?:,\d+)*(?:\.\d+)?|\.\d+)(?!\.\d)", re.ASCII
 )
+_DIGIT = re.compile("[0-9]")
 _PERCENT = re.compile(r"\s?(?:[%％]|per ?cent\b(?!age))")
 _POINTS = re.compile(r"\s?(?:pp\b(?!\. ?\d)|percentage[ -]points?\b|(?<=\.\d )points\b)", re.ASCII)
 _COUNTED = re.compile(r"[ \n](?:(?:held-out|healthy|labell?ed|scored) )?(\w+)")
@@ -85,6 +86,8 @@ def metrics_named(text: str) -> tuple[str, ...]:
 
 def typed_in(prose: Prose, nouns: Mapping[str, Unit]) -> list[Typed]:
     """Return every number. `nouns` are the words for what a result counts."""
+    if not _DIGIT.search(prose.text):
+        return []
     text = re.sub(r"[\xa0\u2009\u202f]", " ", prose.text)
     found = [_read(number, prose, nouns) for number in _NUMBER.finditer(text)]
     for at, first, second in neighbours(text, found):

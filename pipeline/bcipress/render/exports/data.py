@@ -105,11 +105,11 @@ def release_index(settings: SiteSettings, catalog: Catalog) -> str:
 def release_csv(release: Release, newer: Mapping[str, Sequence[Newer]]) -> str:
     def write(about: list[object], rows: Iterable[_Row]) -> None:
         cells = [*map(inert, [release.release_id, release.origin, publisher, *about])]
-        table.writerows([*cells, *map(inert, map(row.get, _OWN + _RARE))] for row in rows)
+        table.writerows([*cells, *(each and inert(each) for each in map(row.get, own))] for row in rows)
 
-    text = io.StringIO()
+    text, own = io.StringIO(), _OWN + _RARE
     table = csv.writer(text, lineterminator="\r\n")
-    table.writerow(_SHARED + _OWN + _RARE)
+    table.writerow(_SHARED + own)
     publisher = release.publisher and f"{release.publisher.name} ({release.publisher.license})"
     for result in release.results.values():
         by, cohort = " ".join(dict.fromkeys(each.release for each in newer[result.id])), result.cohort
