@@ -9,7 +9,7 @@ from pathlib import Path
 from bcipress.errors import AuditError, InputError, some
 from bcipress.evaluation.audit import record
 from bcipress.evaluation.audit.overview import replay_overview
-from bcipress.evaluation.audit.refit import is_refitted, refit
+from bcipress.evaluation.audit.refit import refit
 from bcipress.evaluation.audit.replay import Replay
 from bcipress.evaluation.audit.sealed import as_recorded
 from bcipress.evaluation.audit.self_check import Tally, compare_means, rescore
@@ -99,10 +99,7 @@ def _replayed(job: Job, result: Result, measured: Measured) -> Replay:
     replay.contrasts()
     replay.trial_figures()
     if measured.fitted:
-        arms, design = measured.fitted
-        linear, progress = [arm for arm in arms if is_refitted(arm[0])], job.executor.progress
-        for decoder, features in progress(linear, len(linear), "Refitting") if progress else linear:
-            refit(design, decoder, features.load(), measured.predictions, replay.tally)
+        refit(*measured.fitted, measured.predictions, replay.tally, job.executor)
     return replay
 
 

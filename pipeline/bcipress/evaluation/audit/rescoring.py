@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import stats
+from sklearn import config_context
 from sklearn import metrics as reference
 
 from bcipress.evaluation.core.arrays import Floats, Ints
 from bcipress.release.key import Key
-
-RANKING = ("auroc", "average_precision", "pearson_r")
 
 
 def read_rows(path: Path) -> pl.DataFrame:
@@ -74,14 +73,17 @@ class Rescorer:
             return self._of_groups(rows, metric)
         if metric in ("balanced_accuracy", "macro_f1"):
             cells = self._all_cells_at_once(rows, metric)
+        elif metric in ("auroc", "average_precision"):
+            cells = self._ranked_at_once(rows, metric)
         else:
-            parts = rows.partition_by([*{*self.cell, "fold"}] if metric in RANKING else self.cell)
+            parts = rows.partition_by([*{*self.cell, "fold"}] if metric == "pearson_r" else self.cell)
             whole = [
                 part for part in parts if not self.classes or part["truth"].n_unique() == len(self.classes)
             ]
-            cells = pl.DataFrame(
-                [{"person": part["person"][0], "score": self._one(part, metric)} for part in whole]
-            )
+            # Its checks of the arguments take longer than scoring one person does.
+            with config_context(skip_parameter_validation=True):
+                scored = [{"person": part["person"][0], "score": self._one(part, metric)} for part in whole]
+            cells = pl.DataFrame(scored)
         score_of = dict(cells.group_by("person").agg(pl.col("score").fill_nan(None).mean()).rows())
         return np.array([score_of.get(person, np.nan) for person in self.people])
 
@@ -135,6 +137,31 @@ class Rescorer:
         )
         return cells.with_columns(score=by_class.reshape(-1, classes).mean(axis=1))
 
+    def _ranked_at_once(self, rows: pl.DataFrame, metric: str) -> pl.DataFrame:
+        """Raise each cell's scores above the next one's, so that one ROC curve passes through all in turn."""
+        cell = pl.struct(*{*self.cell, "fold"})
+        rows = rows.filter(pl.col("truth").n_unique().over(cell) == len(self.classes))
+        rows = rows.with_columns(cell=cell.rank("dense").cast(pl.Int64) - 1)
+        number, truth, areas = rows["cell"].to_numpy(), rows["truth"].to_numpy(), []
+        cells = rows.unique("cell").sort("cell").select("person")
+        for own in range(len(self.classes) == 2, len(self.classes)) if rows.height else ():
+            ranks = rows[f"score_{self.classes[own]}"].rank("dense").to_numpy()
+            is_own = truth == own
+            *rates, levels = reference.roc_curve(is_own, ranks - number * len(ranks), drop_intermediate=False)
+            at = ((len(ranks) - levels[1:]) // len(ranks)).astype(int)
+            # From shares of all trials to counts within the cell, after each step and in it.
+            totals = [np.bincount(number, side) for side in (~is_own, is_own)]
+            counts = [np.rint(rate * total.sum()) for rate, total in zip(rates, totals, strict=True)]
+            wrong, right = (
+                each[1:] - (total.cumsum() - total)[at] for each, total in zip(counts, totals, strict=True)
+            )
+            more_wrong, more_right = map(np.diff, counts)
+            if metric == "auroc":
+                areas.append(np.bincount(at, more_wrong * (right - more_right / 2)) / totals[0] / totals[1])
+            else:
+                areas.append(np.bincount(at, more_right * right / (right + wrong)) / totals[1])
+        return cells.with_columns(score=pl.Series(np.mean(areas, axis=0) if areas else [], dtype=pl.Float64))
+
     def _one(self, rows: pl.DataFrame, metric: str) -> float:
         if self.targets:
             sides = (
@@ -159,14 +186,11 @@ class Rescorer:
         if metric == "top3_accuracy":
             # Of tied classes scikit-learn prefers the last, so the classes are reversed.
             return float(reference.top_k_accuracy_score(classes - 1 - true, scores[:, ::-1], k=3))
-        if metric == "auroc" and classes == 2:
-            # What `roc_auc_score` does, less the checks that are two thirds of its time.
-            return float(reference.auc(*reference.roc_curve(true, scores[:, 1])[:2]))
-        ranking: Any = {
-            "auroc": reference.roc_auc_score,
-            "average_precision": reference.average_precision_score,
-        }[metric]
-        return float(ranking(true, scores[:, 1]) if classes == 2 else ranking(np.eye(classes)[true], scores))
+        return float(
+            reference.roc_auc_score(
+                *(true, scores[:, 1]) if classes == 2 else (np.eye(classes)[true], scores)
+            )
+        )
 
     def _voted(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return a row a person, with their mean scores and the class that they are given."""

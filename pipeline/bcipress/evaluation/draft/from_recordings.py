@@ -4,8 +4,11 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+
+from joblib import cpu_count
 
 from bcipress.errors import InputError, some
 from bcipress.evaluation.core.names import naturally_sorted
@@ -17,6 +20,7 @@ from bcipress.evaluation.draft.survey import Survey, survey
 from bcipress.evaluation.draft.text import comment, credit, opening, pair, todo
 from bcipress.evaluation.recordings.channels import short_name
 from bcipress.evaluation.recordings.companions import companions, extension_of
+from bcipress.evaluation.runtime.executor import MOST_THREADS
 from bcipress.evaluation.tables.patterns import Found, fields_in, files_below, find_files, fits
 from bcipress.files import read_text, sha256_of
 from bcipress.prose import counted
@@ -30,7 +34,9 @@ def draft_recordings(data: Path, names: Sequence[str], study_id: str, data_id: s
     files = [file for file in matched if file.name in names] or matched
     table, tables = tables_beside(pattern, files)
     opened = dict.fromkeys([*names[:: -(-len(names) // MOST_OPENED)], files[0].name])
-    surveys = {name: survey(data / name, tables.get(name)) for name in opened}
+    with ThreadPoolExecutor(min(cpu_count(), MOST_THREADS)) as pool:
+        found = pool.map(survey, [data / name for name in opened], map(tables.get, opened))
+        surveys = dict(zip(opened, found, strict=True))
     yield from inventory(surveys, len(names))
 
     unwanted = _unwanted(matched, set(names), surveys)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
@@ -39,8 +40,9 @@ _CLASSES = f"# {pair('classes', 2, 'how many, which gives balanced accuracy its 
 def draft_results(data: Path, names: Sequence[str], study_id: str, data_id: str) -> Iterator[str]:
     pattern = infer_pattern(names) if len(names) > 1 else re.sub("[{}]", "*", names[0])
     files = find_files(data, [pattern])
-    pattern = _with_roles(pattern, files, propose(files[0].path, ()))
-    proposal = propose(files[0].path, fields_in(pattern))
+    proposed = cache(partial(propose, files[0].path))
+    pattern = _with_roles(pattern, files, proposed(()))
+    proposal = proposed(tuple(fields_in(pattern)))
     yield comment(f"Found {counted(len(files), 'table')} with the columns {some(proposal.headers, 30)}.")
     if left := [name for name in names if name not in {file.name for file in files}]:
         yield comment(f"`files` below leaves out {some(left)}.")

@@ -113,7 +113,8 @@ class SpareCores(Generic[K, T]):
     def _started(self) -> int:
         """Wait until workers would pay, and then until they are ready. Return 0 if the work ends first."""
         wall, cpu, peak, processes = time.perf_counter(), time.process_time(), 0, self._processes
-        while not self._over.wait(POLL_SECONDS) and not processes.is_closed:
+        seconds = 0.0
+        while not self._over.wait(max(POLL_SECONDS, seconds / 10)) and not processes.is_closed:
             seconds, peak = time.perf_counter() - wall, max(peak, own_bytes())
             pace = Pace(seconds, (time.process_time() - cpu) / seconds, self._finished, self._left)
             workers = workers_that_pay(pace, processes.count)

@@ -39,8 +39,8 @@ def printed_grid(path: Path, sheet: str | None) -> Grid:
     """Return the rows from the first that has more than a title."""
     # Split at commas, a line with semicolons and decimal commas may have more cells than its header.
     grid = read_grid(path, lambda cells: (not re.search("[;\t|]", "".join(cells)), len(cells)), sheet)
-    filled = [any(row[1:]) for row in grid.cells.rows()]
-    start = filled.index(True) if any(filled) else len(filled)
+    filled = (at for at, row in enumerate(grid.cells.iter_rows()) if any(row[1:]))
+    start = next(filled, grid.cells.height)
     return replace(grid, cells=grid.cells[start:], lines=grid.lines[start:])
 
 
