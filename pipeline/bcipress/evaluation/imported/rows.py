@@ -109,7 +109,9 @@ class Rows:
 
     def determine(self, columns: list[str], other: str) -> bool:
         """Whether rows that agree in `columns` also agree in `other`."""
-        return self.frame.n_unique([*columns, other]) == self.frame.n_unique(columns)
+        # The first rows mostly show that they do not.
+        frames = self.frame.head(10_000), self.frame
+        return all(each.n_unique([*columns, other]) == each.n_unique(columns) for each in frames)
 
     def refuse(self, column: str, wrong: pl.Series, cause: str) -> None:
         """Stop in the first file that has a wrong row."""
