@@ -1,12 +1,13 @@
 """Pure calls on several cores. A forked process inherits the releases and the theme, and starts at once."""
 
 import os
-import signal
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypeVar
+
+from bcipress.workers import end_with
 
 T = TypeVar("T")
 
@@ -49,7 +50,7 @@ def _forked(calls: Sequence[Callable[[], T]], count: int) -> Iterator[Callable[[
     _inherited[:], done = calls, 0
     with suppress(BrokenExecutor, OSError, NotImplementedError), ExitStack() as stack:
         stack.callback(_inherited.clear)
-        pool = ProcessPoolExecutor(count, get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
+        pool = ProcessPoolExecutor(count, get_context("fork"), end_with, (os.getpid(),))
         stack.callback(pool.shutdown, cancel_futures=True)
         for results in pool.map(_tried, range(len(calls)), chunksize=CHUNK):
             yield results.pop if results else calls[done]

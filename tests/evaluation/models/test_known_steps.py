@@ -11,11 +11,13 @@ import numpy as np
 import pytest
 from sklearn.base import is_classifier, is_regressor
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info
 
-from bcipress.evaluation.models.estimators import FirstStage, ScikitLearn
+from bcipress.evaluation.models.estimators import ScikitLearn
 from bcipress.evaluation.models.known_steps import THREAD_SAFE, with_known_rank
 from bcipress.evaluation.models.watching import watching
+from bcipress.evaluation.runtime import executor
 from bcipress.evaluation.scoring.private_run import PrivateRun
 from small_studies import BANDS, result_of, save_people, study_of_trials
 
@@ -64,7 +66,7 @@ def model_of(*stages):
     return ScikitLearn.model_validate({"kind": "sklearn", "pipeline": list(stages)})
 
 
-def test_only_known_steps_with_no_random_option_share_a_process():
+def test_only_known_steps_with_safe_options_share_a_process():
     csp, lda = (
         {"estimator": "mne.decoding.CSP"},
         {"estimator": "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"},
@@ -75,14 +77,24 @@ def test_only_known_steps_with_no_random_option_share_a_process():
     assert not model_of(csp, LOGISTIC).thread_group(1000)
     assert not model_of(LOGISTIC).thread_group(10**15)
     assert not model_of({"estimator": "sklearn.svm.SVC"}).thread_group(1000)
-    assert not model_of(LOGISTIC | {"params": {"solver": "liblinear"}}).thread_group(1000)
+    for solver in ("liblinear", "newton-cholesky"):
+        assert not model_of(LOGISTIC | {"params": {"solver": solver}}).thread_group(1000)
     assert not model_of(LOGISTIC).varied({"logisticregression__solver": "liblinear"}).thread_group(1000)
 
 
-@pytest.mark.parametrize(("estimator", "is_early"), [("oas", True), ("mcd", False)])
-def test_covariances_that_draw_random_numbers_wait_for_the_fits_seed(estimator, is_early):
-    first = {"estimator": "pyriemann.estimation.Covariances", "params": {"estimator": estimator}}
-    assert isinstance(model_of(first, LOGISTIC).own_features(), FirstStage) == is_early
+@pytest.mark.slow
+def test_covariances_that_draw_random_numbers_repeat_and_use_no_test_data(tmp_path, need):
+    need("pyriemann")
+    first = {"estimator": "pyriemann.estimation.Covariances", "params": {"estimator": "mcd"}}
+    model = {"kind": "sklearn", "pipeline": [first, {"estimator": "pyriemann.classification.MDM"}]}
+    found = []
+    for jobs in (1, None):
+        (root := tmp_path / str(jobs)).mkdir()
+        save_people(root, people=3, trials=8)
+        (arm,) = result_of(study_of_trials(arms=[{"id": "own", "model": model}]), root, jobs=jobs).arms
+        assert not arm.test_data_used
+        found.append(PrivateRun.of(root, "small").unseal()[0].scores.tolist())
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +115,7 @@ def test_csp_gives_the_same_bits_when_told_the_rank(params, classes, signals):
 
 def test_each_thread_hears_only_of_its_own_fits_and_the_settings_come_back():
     def settings():
-        return warnings.showwarning, [*warnings.filters], mne.utils.logger.level, threadpool_info()
+        return warnings.showwarning, [*warnings.filters], mne.utils.logger.level
 
     def fit(converges):
         with watching() as watch:
@@ -111,7 +123,6 @@ def test_each_thread_hears_only_of_its_own_fits_and_the_settings_come_back():
             if not converges:
                 warnings.warn("too few steps", ConvergenceWarning, stacklevel=1)
             together.wait()
-            assert {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"} == {1}
         return watch.converged
 
     before, together = settings(), threading.Barrier(3, timeout=60)
@@ -143,3 +154,17 @@ def test_threads_give_the_same_bits_and_the_same_word_on_convergence(tmp_path):
         )
     assert found[0] == found[1]
     assert [converged for converged, _ in found[0]] == [False, True]
+
+
+@pytest.mark.parametrize("jobs", [1, None])
+def test_every_fit_has_one_blas_thread_however_many_cores_there_are(tmp_path, monkeypatch, jobs):
+    def blas():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    before, seen, fit = blas(), set(), LogisticRegression.fit
+    monkeypatch.setattr(executor, "cpu_count", lambda: 16)
+    monkeypatch.setattr(LogisticRegression, "fit", lambda *given: seen.update(blas()) or fit(*given))
+    save_people(tmp_path, people=5)
+    arms = [{"id": "own", "features": BANDS, "model": {"kind": "sklearn", **LOGISTIC}}]
+    result_of(study_of_trials(arms=arms), tmp_path, jobs=jobs)
+    assert (seen, blas()) == ({1}, before)

@@ -71,3 +71,13 @@ def test_a_held_out_person_does_not_reach_the_fit_of_their_own_fold():
         found.append(scores[design.trials.person[fold.test] == 7])
     assert found[0].size
     assert (found[0] == found[1]).all()
+
+
+def test_a_column_far_from_zero_gives_the_scores_that_it_gives_near_zero():
+    design, rng = design_of(8, 4, trials=70), np.random.default_rng(0)
+    near = (0.01 * rng.normal(size=(560, 4)) + 1e9) - 1e9
+    model = Ridge(kind="ridge", alpha=1e-6)
+    far, usual = (
+        [scores for _, scores in scores_of(model, design, each, Kept)] for each in (near + 1e9, near)
+    )
+    np.testing.assert_allclose(far, usual, atol=1e-8)

@@ -13,7 +13,7 @@ import pytest
 
 from bcipress.evaluation.runtime import spare_cores
 from bcipress.evaluation.runtime.cache import Cache
-from bcipress.evaluation.runtime.executor import Executor
+from bcipress.evaluation.runtime.executor import Executor, Threads
 from bcipress.evaluation.runtime.memory import tasks_in_memory
 from bcipress.evaluation.runtime.rows import MappedRows, Rows
 from bcipress.evaluation.runtime.spare_cores import Pace, workers_that_pay
@@ -75,7 +75,7 @@ def done(folder, tasks, **options):
         executor.close()
 
 
-@pytest.mark.parametrize("threads", [False, True])
+@pytest.mark.parametrize("threads", Threads)
 def test_a_worker_joins_during_the_first_task_and_each_task_is_done_once(tmp_path, eager, threads):
     found = done(tmp_path, [task_that_waits_for_a_worker(tmp_path)] * 9, threads=threads)
     assert [name for name, _ in found] == [*range(9)]
@@ -124,7 +124,7 @@ def test_tasks_that_cannot_be_made_fail_after_the_others_are_kept(tmp_path):
 def test_many_short_runs_all_end(tmp_path, monkeypatch):
     monkeypatch.setattr(spare_cores, "POLL_SECONDS", 1e-5)
     for count in range(1, 100):
-        assert len(done(tmp_path, [int] * count, threads=count % 2)) == count
+        assert len(done(tmp_path, [int] * count, threads=[*Threads][count % 3])) == count
 
 
 def test_workers_share_one_file_of_the_features_which_goes_when_they_do(tmp_path):

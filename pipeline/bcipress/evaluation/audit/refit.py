@@ -19,8 +19,9 @@ from bcipress.evaluation.models.decoder import Decoder
 from bcipress.evaluation.models.fitting import Arms
 from bcipress.evaluation.models.interface import Model
 from bcipress.evaluation.models.watching import watching
-from bcipress.evaluation.runtime.executor import Executor
+from bcipress.evaluation.runtime.executor import Executor, Threads
 from bcipress.evaluation.runtime.rows import Rows
+from bcipress.evaluation.runtime.seeding import blas_threads
 from bcipress.evaluation.splits.cross_validation import CrossValidation
 
 # A solver stops on its objective's last digits, which may leave a badly conditioned fit this far off.
@@ -46,8 +47,11 @@ def refit(
         work = partial(_compared, Rows(features.load()), truth.labels, bool(truth.classes), own)
         starts = range(0, len(steps), FOLDS_A_TASK)
         tasks = ((start, partial(work, steps[start : start + FOLDS_A_TASK])) for start in starts)
-        doing, threads = f"Refitting {arm.id}", bool(arm.thread_group(features))
-        done = dict(executor.run(tasks, len(starts), doing, threads=threads, size=features.size))
+        # scikit-learn's Newton solver is not safe in threads.
+        threads = arm.threads(features) if isinstance(arm.model, Ridge) else Threads.NONE
+        done = dict(
+            executor.run(tasks, len(starts), f"Refitting {arm.id}", threads=threads, size=features.size)
+        )
         for comparison in (each for start in starts for each in done[start]):
             tally.compare(*comparison)
 
@@ -62,17 +66,17 @@ def _steps(design: CrossValidation, arm: Decoder, sealed: dict[str | None, Predi
         yield settings, arm.training_rows(fold), tests
 
 
+@watching()
 def _compared(
     values: Rows, labels: Labels, classifies: bool, sealed: dict[str | None, Predictions], steps: list[_Step]
 ) -> list[_Comparison]:
+    # A solver complains when it starts at the optimum. One that misses it fails the comparison.
+    warnings.simplefilter("ignore")
     features, model, found = values.taken().reshape(len(labels), -1), None, []
     for settings, rows, tests in steps:
         scaler = StandardScaler(copy=False)
         train = scaler.fit_transform(features[rows].astype(float, copy=False))
-        with watching():
-            # A solver complains when it starts at the optimum. One that misses it fails the comparison.
-            warnings.simplefilter("ignore")
-            model = _plain_fit(settings, train, labels[rows], classifies, model)
+        model = _plain_fit(settings, train, labels[rows], classifies, model)
         for condition, test in tests.items():
             ours, held_out = sealed[condition], scaler.transform(features[test].astype(float, copy=False))
             places = np.searchsorted(ours.rows, test)
@@ -97,7 +101,8 @@ def _plain_fit(model: Model, rows: Floats, labels: Labels, classifies: bool, bef
         plain = before or linear_model.LogisticRegression(tol=1e-9, max_iter=100_000, warm_start=True)
         plain.set_params(class_weight=weights, solver="newton-cholesky" if is_narrow else "newton-cg")
         # Weighting every row by C is the same fit, and scikit-learn is retiring the parameter C.
-        return plain.fit(rows, labels, sample_weight=np.full(len(rows), model.C))
+        with blas_threads(1):
+            return plain.fit(rows, labels, sample_weight=np.full(len(rows), model.C))
     plain = (
         linear_model.RidgeClassifier(model.alpha, class_weight=weights)
         if classifies

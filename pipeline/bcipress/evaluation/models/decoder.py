@@ -14,6 +14,7 @@ from bcipress.evaluation.models.interface import Fitted, FoldData, Model, Owners
 from bcipress.evaluation.models.scatter import MOST_PARTS, Kept, Parts
 from bcipress.evaluation.models.tuning import Tuning
 from bcipress.evaluation.runtime.cache import Cache, identity_of, key_of
+from bcipress.evaluation.runtime.executor import Threads
 from bcipress.evaluation.runtime.rows import Rows
 from bcipress.evaluation.splits.cross_validation import CrossValidation
 from bcipress.evaluation.splits.folds import Fold
@@ -117,6 +118,11 @@ class Decoder:
     def thread_group(self, features: Features) -> str | None:
         groups = {each.thread_group(features.size) for each in self.models}
         return groups.pop() if len(groups) == 1 else None
+
+    def threads(self, features: Features) -> Threads:
+        if not self.thread_group(features):
+            return Threads.NONE
+        return Threads.ANY if self.model.vectorised else Threads.ONE_BLAS_THREAD
 
     def gathered(
         self,

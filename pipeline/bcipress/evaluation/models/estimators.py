@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -13,10 +14,11 @@ from bcipress.errors import InputError, raise_any, suggest
 from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.models.estimator_fold import TARGET_DOMAIN
 from bcipress.evaluation.models.interface import Fitted, FoldData, Model
-from bcipress.evaluation.models.known_steps import EACH_TRIAL_ALONE, THREAD_SAFE, has_random_option
+from bcipress.evaluation.models.known_steps import EACH_TRIAL_ALONE, THREAD_SAFE, has_unsafe_option
 from bcipress.evaluation.models.pipelines import called, fit_pipelines, needs_target_domain
 from bcipress.evaluation.runtime.executor import MOST_THREADS
 from bcipress.evaluation.runtime.memory import tasks_in_memory
+from bcipress.evaluation.runtime.seeding import seeded_alone
 from bcipress.evaluation.runtime.user_code import ImportPath
 from bcipress.evaluation.signals.features import Raw, SignalFeature
 from bcipress.evaluation.signals.recording import Windows
@@ -43,10 +45,8 @@ class Stage(Settings):
         return self.estimator.name.replace(":", ".").rpartition(".")[2]
 
     def is_among(self, known: dict[str, set[str]]) -> bool:
-        """An estimator among its parameters, or an option that draws random numbers, makes it unknown."""
-        values = self.params.values()
-        is_plain = not has_random_option(values) and not any(isinstance(each, Stage) for each in values)
-        return is_plain and self.name in known.get(self.estimator.package, ())
+        has_inner = any(isinstance(each, Stage) for each in self.params.values())
+        return not has_inner and self.name in known.get(self.estimator.package, ())
 
     def with_inner(self) -> Iterator["Stage"]:
         yield self
@@ -90,8 +90,10 @@ class FirstStage(SignalFeature):
     stage: Stage
 
     def extract(self, windows: Windows) -> Floats:
+        draws = has_unsafe_option(self.stage.params.values())
         try:
-            return np.asarray(self.stage.make().fit_transform(windows.signals.copy()))
+            with seeded_alone(0) if draws else nullcontext():
+                return np.asarray(self.stage.make().fit_transform(windows.signals.copy()))
         except (ValueError, TypeError) as error:
             raise InputError(f"{self.describe()} failed: {error}") from error
 
@@ -154,7 +156,10 @@ class ScikitLearn(Model):
     @property
     def _is_thread_safe(self) -> bool:
         is_known = any(all(stage.is_among(group) for stage in self.stages) for group in THREAD_SAFE)
-        return is_known and not has_random_option(self._tuned.values())
+        options = (
+            each for own in (self._tuned, *(stage.params for stage in self.stages)) for each in own.values()
+        )
+        return is_known and not has_unsafe_option(options)
 
     def thread_group(self, size: int) -> str | None:
         if not self._is_thread_safe or tasks_in_memory(size) < MOST_THREADS:

@@ -36,7 +36,9 @@ def predict(
     groups: dict[str | None, Arms] = {}
     for decoder, features in arms:
         groups.setdefault(decoder.thread_group(features), []).append((decoder, features))
-    for group, alike in sorted(groups.items(), key=lambda each: not each[0]):
+    for group in sorted(groups, key=lambda name: not name):
+        alike = groups[group]
+        threads = alike[0][0].threads(alike[0][1])
         waiting = {
             task.key: (decoder, features, task)
             for decoder, features in alike
@@ -45,7 +47,7 @@ def predict(
             if fits[task.key] is None
         }
         calls, size = _calls(design, [*waiting.values()]), max(features.size for _, features in alike)
-        for key, fitted in executor.run(calls, len(waiting), "Fitting", threads=bool(group), size=size):
+        for key, fitted in executor.run(calls, len(waiting), "Fitting", threads=threads, size=size):
             cache.put(key, fitted)
             fits[key] = fitted
     if not keep_probabilities:

@@ -31,13 +31,14 @@ THREAD_SAFE = (
 )
 """The steps of one group can be fitted in several threads at once.
 
-They draw from no global random generator, unless `has_random_option`; libsvm and liblinear do. MNE silences
+They draw from no global random generator, unless `has_unsafe_option`; libsvm and liblinear do. MNE silences
 all warnings at times, so its group has no solver that could warn that it did not converge.
 """
 
 
-def has_random_option(values: Iterable[object]) -> bool:
-    return any(value in ("liblinear", "mcd") for value in values)
+def has_unsafe_option(values: Iterable[object]) -> bool:
+    """Two draw from a global generator, and one turns a warning into an error for the whole process."""
+    return any(value in ("liblinear", "mcd", "newton-cholesky") for value in values)
 
 
 def package_and_name(step: Any) -> tuple[str, str]:

@@ -27,6 +27,11 @@ def standardised(train: Floats, test: Floats, scatter: Floats | None = None) -> 
     test -= mean
     deviation = np.sqrt(np.einsum("ij,ij->j", train, train) / len(train))
     constant = deviation <= len(train) * np.finfo(float).eps * np.abs(mean)
+    if (np.abs(mean) > 1e4 * deviation)[~constant].any():
+        # Far from zero, a mean's rounding error is not small beside the deviation, and the fits assume none.
+        train -= (mean := train.mean(axis=0))
+        test -= mean
+        scatter = None
     factor = 1 / np.where(constant | (deviation == 0), 1, deviation)
     train *= factor
     test *= factor

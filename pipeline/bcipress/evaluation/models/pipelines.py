@@ -14,6 +14,7 @@ from bcipress.evaluation.models.estimator_fold import EstimatorFold
 from bcipress.evaluation.models.interface import Fitted, FoldData
 from bcipress.evaluation.models.known_steps import LABEL_FREE, package_and_name
 from bcipress.evaluation.models.watching import watching
+from bcipress.evaluation.runtime.seeding import blas_threads
 from bcipress.evaluation.runtime.user_code import repeatably
 
 T = TypeVar("T")
@@ -52,7 +53,7 @@ def fit_pipelines(
         ):
             break
         shared.append(step)
-    with watching() as watch, _blaming(name, fold):
+    with watching() as watch, blas_threads(1), _blaming(name, fold):
         train, batches = fold.train, [fold.test[rows] for rows in given.batches]
         for step in shared:
             train, batches = call(partial(given.transformed, step, train, batches))

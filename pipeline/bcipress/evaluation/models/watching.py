@@ -1,4 +1,4 @@
-"""The settings of the whole process under which estimators are fitted, perhaps in several threads."""
+"""The warning filters and the log level under which estimators are fitted, perhaps in several threads."""
 
 import sys
 import threading
@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
-
-from bcipress.evaluation.runtime.seeding import blas_threads
 
 
 @dataclass
@@ -49,7 +47,6 @@ def _set_up() -> None:
         for watch in [own] if own else [*_watches.values()]:
             watch.converged = False
 
-    _settings.enter_context(blas_threads(1))
     if mne := sys.modules.get("mne"):
         # Its estimators print a dozen lines at each fit.
         _settings.enter_context(mne.use_log_level("warning"))

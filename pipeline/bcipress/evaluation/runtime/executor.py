@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property, partial
 from typing import Any
 
@@ -23,6 +24,15 @@ Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 MOST_THREADS = 4
 
 
+class Threads(Enum):
+    """Whether several tasks may run at once in one process."""
+
+    NONE = auto()
+    ANY = auto()
+    ONE_BLAS_THREAD = auto()
+    """Only while BLAS is held to one thread, which a task cannot do for itself beside others."""
+
+
 @dataclass(frozen=True)
 class Executor:
     cache: Cache
@@ -31,11 +41,17 @@ class Executor:
     progress: Progress | None = None
 
     def run(
-        self, tasks: Iterable[Task[K, T]], count: int, doing: str, *, threads: bool = False, size: int = 0
+        self,
+        tasks: Iterable[Task[K, T]],
+        count: int,
+        doing: str,
+        *,
+        threads: Threads = Threads.NONE,
+        size: int = 0,
     ) -> Iterable[tuple[K, T]]:
         """Yield each task's name and result as it finishes. Tasks are drawn only a few ahead.
 
-        `threads` says that several may run at once in one process. `size` is the bytes that one may be given.
+        `size` is the bytes that one may be given.
         """
         if not count:
             return ()
@@ -50,12 +66,12 @@ class Executor:
         return Processes(self.cache.folder)
 
     def _placed(
-        self, tasks: Iterator[Task[K, T]], count: int, threads: bool, size: int
+        self, tasks: Iterator[Task[K, T]], count: int, threads: Threads, size: int
     ) -> Iterator[tuple[K, T]]:
         if self.scheduler:
-            return on_cluster(tasks, self.scheduler, threads)
+            return on_cluster(tasks, self.scheduler, threads is Threads.ANY)
         if self.jobs is None:
-            here = partial(_in_threads, count=count) if threads else _in_turn
+            here = _in_turn if threads is Threads.NONE else partial(_in_threads, count=count, how=threads)
             return SpareCores(tasks, count, size, self._processes).run(here)
         if (workers := self.jobs if self.jobs > 0 else cpu_count() + 1 + self.jobs) > 1:
             self._processes.start(workers, cpu_count() // workers)
@@ -74,7 +90,8 @@ def _in_turn(tasks: Iterator[Task[K, T]]) -> Iterator[tuple[K, T]]:
     return (do(*task) for task in tasks)
 
 
-def _in_threads(tasks: Iterator[Task[K, T]], count: int) -> Iterator[tuple[K, T]]:
+def _in_threads(tasks: Iterator[Task[K, T]], count: int, how: Threads) -> Iterator[tuple[K, T]]:
     threads = min(cpu_count(), MOST_THREADS, count)
-    with blas_threads(cpu_count() // threads), ThreadPoolExecutor(threads) as pool:
+    each = cpu_count() // threads if how is Threads.ANY else 1
+    with blas_threads(each), ThreadPoolExecutor(threads) as pool:
         yield from fed(pool, tasks, lambda: threads + 1)

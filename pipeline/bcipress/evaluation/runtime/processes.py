@@ -1,7 +1,7 @@
 """Worker processes on this machine."""
 
 import importlib
-import signal
+import os
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -12,6 +12,7 @@ from typing import Any
 from bcipress.errors import InputError
 from bcipress.evaluation.runtime.rows import MappedRows, Rows
 from bcipress.evaluation.runtime.tasks import K, T, Task, fed
+from bcipress.workers import end_with
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 SLOW_IMPORTS = (
@@ -45,7 +46,7 @@ class Processes:
                 count,
                 job_reducers=self._reducers,
                 initializer=_prepare,
-                initargs=([name for name in SLOW_IMPORTS if name in sys.modules],),
+                initargs=(os.getpid(), [name for name in SLOW_IMPORTS if name in sys.modules]),
                 env=dict.fromkeys(THREAD_LIMITS, str(max(1, threads_each))),
             )
             self.count = count
@@ -77,9 +78,8 @@ class Processes:
             pool.shutdown(kill_workers=True)
 
 
-def _prepare(modules: list[str]) -> None:
-    # Ctrl+C reaches the workers too, and each would print a traceback before it is stopped.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _prepare(parent: int, modules: list[str]) -> None:
+    end_with(parent)
     for name in modules:
         # A task that needs a broken module says so itself.
         with suppress(Exception):

@@ -2,6 +2,7 @@
 
 import random
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import lru_cache
@@ -9,6 +10,8 @@ from typing import cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
+
+_generators = threading.RLock()
 
 
 @contextmanager
@@ -27,6 +30,13 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 @contextmanager
+def seeded_alone(seed: int) -> Iterator[None]:
+    """Wait for any other thread that does the same, since they share the generators."""
+    with _generators, seeded(seed):
+        yield
+
+
+@contextmanager
 def one_thread() -> Iterator[None]:
     """The number of threads changes a sum's last digits, and training makes those grow."""
     with ExitStack() as stack:
@@ -38,7 +48,7 @@ def one_thread() -> Iterator[None]:
 
 
 def blas_threads(count: int) -> AbstractContextManager[object]:
-    """Unlike OpenMP's and PyTorch's, this setting holds for every thread of the process."""
+    """It holds for the whole process, and threadpoolctl ignores every thread but the first to set it."""
     return cast(
         AbstractContextManager[object], _thread_pools(len(sys.modules)).limit(limits=count, user_api="blas")
     )

@@ -13,7 +13,7 @@ from bcipress.evaluation.core.arrays import Floats
 from bcipress.evaluation.core.names import channel_key
 from bcipress.evaluation.core.setting_types import selected
 from bcipress.evaluation.runtime.cache import identity_of, key_of
-from bcipress.evaluation.runtime.executor import Executor
+from bcipress.evaluation.runtime.executor import Executor, Threads
 from bcipress.evaluation.signals.cutting import Cut, cut
 from bcipress.evaluation.signals.features import SignalFeature
 from bcipress.evaluation.signals.recording import Entry, Windows
@@ -100,7 +100,7 @@ class Reduction:
                 tasks.append((index, partial(self._reduce, entry, needed)))
 
         problems: dict[int, InputError] = {}
-        for index, outcome in executor.run(tasks, len(tasks), "Reading recordings", threads=True):
+        for index, outcome in executor.run(tasks, len(tasks), "Reading recordings", threads=Threads.ANY):
             if isinstance(outcome, InputError):
                 problems[index] = outcome
                 continue

@@ -1,7 +1,6 @@
 """The device, and what makes PyTorch give the same answer however many jobs run."""
 
 import importlib
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,8 +22,6 @@ Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 PIECE = 8
 """Trials that one CPU thread takes at a time."""
 GPU_PIECE = 32
-
-_global_generator = threading.RLock()
 
 
 def choose_device(wanted: str) -> torch.device:
@@ -79,7 +76,7 @@ def _stay_on_one_thread() -> None:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Take sole use of the global generators, which initial weights and dropout draw from."""
-    with _global_generator, _one_thread(), seeding.seeded(seed):
+    with seeding.seeded_alone(seed), _one_thread():
         yield
 
 
