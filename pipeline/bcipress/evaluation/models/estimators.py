@@ -90,9 +90,14 @@ class FirstStage(SignalFeature):
     stage: Stage
 
     def extract(self, windows: Windows) -> Floats:
+        from sklearn import config_context
+
         draws = has_unsafe_option(self.stage.params.values())
+        # scikit-learn would check each trial's call again, which takes longer than its covariance.
+        is_plain = self.stage.params.keys() <= {"estimator"}
+        unchecked = config_context(assume_finite=True, skip_parameter_validation=is_plain)
         try:
-            with seeded_alone(0) if draws else nullcontext():
+            with seeded_alone(0) if draws else nullcontext(), unchecked:
                 return np.asarray(self.stage.make().fit_transform(windows.signals.copy()))
         except (ValueError, TypeError) as error:
             raise InputError(f"{self.describe()} failed: {error}") from error

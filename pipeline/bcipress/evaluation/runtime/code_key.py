@@ -2,7 +2,7 @@
 
 import ast
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -27,7 +27,7 @@ def code_key(modules: set[str], analysed: Callable[[bytes], Analysis]) -> str:
 def analyse(source: bytes) -> Analysis:
     """Return a hash that leaves out comments, docstrings and messages, and what may be modules it imports."""
     tree, imported = ast.parse(source), set()
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.ImportFrom):
             imported |= {f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)}
         elif isinstance(node, ast.Raise):
@@ -35,6 +35,14 @@ def analyse(source: bytes) -> Analysis:
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = [inner for inner in node.body if not _is_wording(inner)]
     return hashlib.sha256(ast.dump(tree).encode()).hexdigest(), sorted(imported)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but it passes over expressions, which are most of a tree."""
+    yield node
+    for name in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for inner in getattr(node, name, ()):
+            yield from _statements(inner)
 
 
 def _is_wording(node: ast.stmt) -> bool:
