@@ -42,7 +42,8 @@ def predict(
         waiting = {
             task.key: (decoder, features, task)
             for decoder, features in alike
-            for by_seed in tasks[decoder.id]
+            # One person's calibration budgets come together, since they share sums.
+            for by_seed in sorted(tasks[decoder.id], key=lambda own: own[0].fold.test[-1])
             for task in by_seed
             if fits[task.key] is None
         }
