@@ -1,7 +1,10 @@
 """Every fold and label set of a linear model, on either side: `SOLVER FEATURES.npz SCORES.npy`."""
 
 import sys
+from contextlib import closing
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -37,12 +40,14 @@ def fit_all(solver, features, labels, person):
 def _ours(solver, folds):
     from bcipress.evaluation.models.built_in import Logistic, Ridge
     from bcipress.evaluation.models.interface import FoldData
-    from bcipress.evaluation.runtime.executor import Executor
+    from bcipress.evaluation.runtime.cache import Cache
+    from bcipress.evaluation.runtime.executor import Executor, Threads
 
     model = Ridge(kind="ridge") if solver == "ridge" else Logistic(kind="logistic", balanced=True)
     problems = [FoldData(train, labels, test, int(labels.max()) + 1) for train, labels, test in folds]
     tasks = enumerate(partial(model.fit_predict, problem) for problem in problems)
-    fits = dict(Executor(cache=None).run(tasks, len(problems), "Fitting", threads=True))
+    with TemporaryDirectory() as folder, closing(Executor(Cache(Path(folder)))) as executor:
+        fits = dict(executor.run(tasks, len(problems), "Fitting", threads=Threads.ANY))
     return [
         fits[number].scores if solver == "ridge" else fits[number].probabilities
         for number in range(len(problems))
