@@ -48,7 +48,7 @@ def ours(scratch, model, folds=None, calibration=(), **changes):
         [(decoder, Features(FEATURES.copy, str(next(_runs)), FEATURES.nbytes))],
         _executor(scratch),
     )
-    predictions = with_permutations(predict(arms, design, executor, False), arms, design, Scoring(), executor)
+    predictions = with_permutations(predict(arms, design, executor, [BA]), arms, design, Scoring(), executor)
     return predictions, score(design.trials, predictions, Scoring()), design
 
 

@@ -79,7 +79,7 @@ def measure(job: Job, run: PrivateRun, sealed: list[Predictions] | None = None) 
         if sealed:
             predictions = if_planned(sealed, arms, design, study.at())
         else:
-            predictions = predict(arms, design, job.executor, "brier" in study.scoring.metrics)
+            predictions = predict(arms, design, job.executor, study.scoring.metrics_for(truth))
             predictions = with_permutations(predictions, arms, design, study.scoring, job.executor)
         about, fitted = describe(experiment, design, predictions), (arms, design)
         run.write(private.TRIALS, private.trials_table(design.trials))

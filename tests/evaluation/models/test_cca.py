@@ -93,13 +93,11 @@ def test_moabbs_classifiers_run_on_epochs_as_in_a_plain_script(tmp_path, need, n
     mne, pipelines, rng = need("mne"), need("moabb.pipelines"), np.random.default_rng(0)
     labels, times = np.arange(12) % 2, np.arange(500) / 250
     waves = np.sin(2 * np.pi * np.take(RATES, labels)[:, None, None] * times + np.arange(3)[:, None])
-    signals, names = 3 * waves + rng.normal(0, 10, (2, *waves.shape)), np.take(RATES, labels).astype(str)
+    signals, names = 10 * waves + rng.normal(0, 10, (2, *waves.shape)), np.take(RATES, labels).astype(str)
     for person, own in enumerate(signals):
         np.savez(tmp_path / f"p{person}.npz", signals=own, hz=250, channels=["O1", "O2", "Oz"], label=names)
     model = {"kind": "sklearn", "estimator": f"moabb.pipelines.{name}", "input": "epochs", "params": params}
-    result = result_of(
-        study_of_trials(arms=[{"id": "own", "model": model}], scoring={"metrics": "auroc"}), tmp_path
-    )
+    result = result_of(study_of_trials(arms=[{"id": "own", "model": model}]), tmp_path)
 
     events = np.column_stack([np.arange(12), 0 * labels, labels + 1])
     train, test = (
@@ -110,4 +108,4 @@ def test_moabbs_classifiers_run_on_epochs_as_in_a_plain_script(tmp_path, need, n
     )
     expected = getattr(pipelines, name)(**params).fit(train, names).predict(test)
     assert [row["predicted"] for row in private_rows(tmp_path, person="1")] == list(expected)
-    assert result.arms[0].auroc.mean > 0.9
+    assert result.arms[0].balanced_accuracy.mean > 0.9

@@ -9,6 +9,7 @@ import numpy as np
 
 from bcipress.errors import InputError
 from bcipress.evaluation.core.arrays import Floats, Ints, Labels, groups_of
+from bcipress.evaluation.core.predictions import are_probabilities
 from bcipress.evaluation.models.interface import Fitted, FoldData
 from bcipress.evaluation.models.known_steps import with_known_rank
 
@@ -95,6 +96,7 @@ class EstimatorFold:
             scores,
             probabilities=probabilities,
             uses_test_batch=differs[0] or differs[1 if scores is None else 2],
+            unsound=_unsound(predicted, scores, probabilities),
         )
 
     @cached_property
@@ -170,6 +172,15 @@ class EstimatorFold:
         probabilities = by_class("predict_proba")
         decisions = by_class("decision_function") if classes == 2 or probabilities is None else None
         return is_class.argmax(axis=1), probabilities if decisions is None else decisions, probabilities
+
+
+def _unsound(predicted: Labels, scores: Floats | None, probabilities: Floats | None) -> frozenset[str]:
+    """MOABB's TRCA divides correlations by their sum, which reverses their order where that is negative."""
+    if probabilities is None or are_probabilities(probabilities):
+        return frozenset()
+    is_reversed = (probabilities[np.arange(len(predicted)), predicted] < probabilities.max(1)).any()
+    ranks_by_them = scores is not None and np.array_equal(scores, probabilities)
+    return frozenset({"probabilities", "scores"} if is_reversed and ranks_by_them else {"probabilities"})
 
 
 def _differs(whole: Any, few: Any) -> bool:

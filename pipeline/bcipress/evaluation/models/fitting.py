@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from bcipress.errors import raise_any
 from bcipress.evaluation.core.arrays import Labels
 from bcipress.evaluation.core.predictions import Predictions
 from bcipress.evaluation.models.decoder import Decoder, Features
@@ -13,6 +14,8 @@ from bcipress.evaluation.models.interface import Fitted
 from bcipress.evaluation.models.scatter import Kept
 from bcipress.evaluation.runtime.cache import Cache, key_of
 from bcipress.evaluation.runtime.executor import Executor
+from bcipress.evaluation.scoring.metrics import SCORERS
+from bcipress.evaluation.scoring.scorer import outputs_read
 from bcipress.evaluation.splits.cross_validation import CrossValidation
 from bcipress.evaluation.splits.folds import Fold
 
@@ -27,9 +30,7 @@ class _Task:
     key: str
 
 
-def predict(
-    arms: Arms, design: CrossValidation, executor: Executor, keep_probabilities: bool
-) -> list[Predictions]:
+def predict(arms: Arms, design: CrossValidation, executor: Executor, metrics: list[str]) -> list[Predictions]:
     cache = executor.cache
     tasks = {decoder.id: list(_tasks(decoder, features, design, cache)) for decoder, features in arms}
     fits = {task.key: cache.get(task.key) for own in tasks.values() for by_seed in own for task in by_seed}
@@ -51,7 +52,10 @@ def predict(
         for key, fitted in executor.run(calls, len(waiting), "Fitting", threads=threads, size=size):
             cache.put(key, fitted)
             fits[key] = fitted
-    if not keep_probabilities:
+    for decoder, _ in arms:
+        own_fits = (fits[task.key] for by_seed in tasks[decoder.id] for task in by_seed)
+        _check_outputs(decoder, {output for each in own_fits for output in each.unsound}, metrics)
+    if "probabilities" not in outputs_read(metrics, one_label_each=False):
         fits = {key: replace(fitted, probabilities=None) for key, fitted in fits.items()}
     done = {name: [(own[0].fold, [fits[task.key] for task in own]) for own in tasks[name]] for name in tasks}
     return [
@@ -60,6 +64,16 @@ def predict(
         for decoder, _ in arms
         if each.id in decoder.conditions
     ]
+
+
+def _check_outputs(decoder: Decoder, unsound: set[str], metrics: list[str]) -> None:
+    raise_any(
+        f"{decoder.where}: {metric} would be wrong, because predict_proba gives values that are not "
+        f"probabilities{' and contradict the predicted classes' * ('scores' in unsound)}. "
+        f"Leave {metric} out of the metrics, or correct the estimator."
+        for metric in metrics
+        if SCORERS[metric].reads in unsound
+    )
 
 
 def _seeds_then_shuffles(by_seed: list[Labels]) -> Labels:

@@ -102,6 +102,8 @@ class Fitted:
     """Shaped as `scores`, from a model that gives them."""
     uses_test_batch: bool = False
     """Whether a prediction depended on the other test rows of its person."""
+    unsound: frozenset[str] = frozenset()
+    """Outputs for the true labels that come from `predict_proba` and are not what they claim to be."""
     chosen: int | None = None
     """The combination that tuning chose, for the true labels."""
 
