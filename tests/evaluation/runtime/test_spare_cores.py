@@ -43,6 +43,13 @@ def test_workers_join_long_work_on_the_cores_that_it_leaves(monkeypatch, pace, r
     assert workers_that_pay(pace, running) == expected
 
 
+@pytest.mark.parametrize(("cores", "expected"), [(1, 1), (1.4, 0)])
+def test_a_start_must_be_repaid_by_the_part_of_a_core_that_is_idle(monkeypatch, cores, expected):
+    monkeypatch.setattr(spare_cores, "cpu_count", lambda: 2)
+    monkeypatch.setattr(spare_cores, "_torch", lambda: False)
+    assert workers_that_pay(Pace(1, cores, 9, 40), 0) == expected
+
+
 def test_no_task_fits_that_is_larger_than_the_memory():
     assert tasks_in_memory(10**15) == tasks_in_memory(0, 10**15) == 0 < tasks_in_memory(1000)
 
@@ -50,6 +57,7 @@ def test_no_task_fits_that_is_larger_than_the_memory():
 @pytest.fixture
 def eager(monkeypatch):
     monkeypatch.setattr(spare_cores, "workers_that_pay", lambda pace, running: 1)
+    monkeypatch.setattr(spare_cores, "START_SECONDS", 0)
     monkeypatch.setattr("bcipress.evaluation.runtime.processes.SLOW_IMPORTS", ())
 
 
@@ -80,6 +88,21 @@ def test_a_worker_joins_during_the_first_task_and_each_task_is_done_once(tmp_pat
     found = done(tmp_path, [task_that_waits_for_a_worker(tmp_path)] * 9, threads=threads)
     assert [name for name, _ in found] == [*range(9)]
     assert {here for _, here in found} == {True, False}
+
+
+@pytest.mark.parametrize(("threads", "is_judged"), [(Threads.NONE, True), (Threads.ANY, False)])
+def test_work_on_threads_is_not_judged_by_its_first_task(tmp_path, monkeypatch, threads, is_judged):
+    asked = threading.Event()
+    monkeypatch.setattr(spare_cores, "workers_that_pay", lambda pace, running: asked.set() or 0)
+    monkeypatch.setattr(spare_cores, "START_SECONDS", 60)
+    first = partial(asked.wait, 60 if is_judged else 0.3)
+    assert done(tmp_path, [first] * 20, threads=threads)[0] == (0, is_judged)
+
+
+def test_closing_leaves_no_thread_that_still_holds_a_lock(tmp_path, eager):
+    before = set(threading.enumerate())
+    done(tmp_path, [task_that_waits_for_a_worker(tmp_path)] * 3)
+    assert set(threading.enumerate()) <= before
 
 
 @pytest.mark.parametrize("fault", ["os._exit(1)", "raise ValueError"])

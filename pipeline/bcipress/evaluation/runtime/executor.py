@@ -71,8 +71,9 @@ class Executor:
         if self.scheduler:
             return on_cluster(tasks, self.scheduler, threads is Threads.ANY)
         if self.jobs is None:
-            here = _in_turn if threads is Threads.NONE else partial(_in_threads, count=count, how=threads)
-            return SpareCores(tasks, count, size, self._processes).run(here)
+            on_threads = threads is not Threads.NONE
+            here = partial(_in_threads, count=count, how=threads) if on_threads else _in_turn
+            return SpareCores(tasks, count, size, self._processes).run(here, on_threads)
         if (workers := self.jobs if self.jobs > 0 else cpu_count() + 1 + self.jobs) > 1:
             self._processes.start(workers, cpu_count() // workers)
             return self._processes.run(tasks, lambda: workers + 1)

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
@@ -76,6 +77,9 @@ class Processes:
         pool, self._pool, self.count = self._pool, None, 0
         if pool:
             pool.shutdown(kill_workers=True)
+            # loky does not wait for this thread to free its locks, and warns of a leak if we exit meanwhile.
+            for thread in (each for each in threading.enumerate() if each.name == "QueueFeederThread"):
+                thread.join(0.2)
 
 
 def _prepare(parent: int, modules: list[str]) -> None:

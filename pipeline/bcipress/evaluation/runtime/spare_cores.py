@@ -39,7 +39,8 @@ def workers_that_pay(pace: Pace, running: int) -> int:
     # A network's first seconds show neither how many cores it will fill nor whether it will use a GPU.
     if pace.seconds < (start if _torch() and not pace.finished else START_SECONDS / 4) or _uses_gpu():
         return 0
-    if not running and pace.left * pace.seconds / (pace.finished + 1) < 2 * start:
+    idle = min(1, cpu_count() - pace.cores)
+    if not running and idle * pace.left * pace.seconds / (pace.finished + 1) < 2 * start:
         return 0
     return min(cpu_count() // max(1, round(pace.cores)) - 1, pace.left)
 
@@ -55,8 +56,10 @@ class SpareCores(Generic[K, T]):
         self._sent: dict[int, Task[K, T]] = {}
         self._arrived: SimpleQueue[tuple[K, T] | None] = SimpleQueue()
 
-    def run(self, here: Callable[[Iterator[Task[K, T]]], Iterator[tuple[K, T]]]) -> Iterator[tuple[K, T]]:
-        (feeder := threading.Thread(target=self._feed, daemon=True)).start()
+    def run(
+        self, here: Callable[[Iterator[Task[K, T]]], Iterator[tuple[K, T]]], on_threads: bool
+    ) -> Iterator[tuple[K, T]]:
+        (feeder := threading.Thread(target=self._feed, args=[on_threads], daemon=True)).start()
         try:
             for finished in here(iter(self._draw, None)):
                 self._finished += 1
@@ -94,7 +97,11 @@ class SpareCores(Generic[K, T]):
                 self._over.set()
             return task
 
-    def _feed(self) -> None:
+    def _feed(self, on_threads: bool) -> None:
+        # The first task also imports, on one core, which would make short work on threads look long and idle.
+        until = time.perf_counter() + START_SECONDS * on_threads
+        while not self._finished and time.perf_counter() < until and not self._over.wait(POLL_SECONDS):
+            pass
         with suppress(Exception):
             if workers := self._started():
                 # One task waits in the queue, except at the end, when this process might be free first.
@@ -113,10 +120,10 @@ class SpareCores(Generic[K, T]):
     def _started(self) -> int:
         """Wait until workers would pay, and then until they are ready. Return 0 if the work ends first."""
         wall, cpu, peak, processes = time.perf_counter(), time.process_time(), 0, self._processes
-        seconds = 0.0
+        seconds, before = 0.0, self._finished
         while not self._over.wait(max(POLL_SECONDS, seconds / 10)) and not processes.is_closed:
             seconds, peak = time.perf_counter() - wall, max(peak, own_bytes())
-            pace = Pace(seconds, (time.process_time() - cpu) / seconds, self._finished, self._left)
+            pace = Pace(seconds, (time.process_time() - cpu) / seconds, self._finished - before, self._left)
             workers = workers_that_pay(pace, processes.count)
             if workers > 0 and (
                 workers := processes.count or min(workers, tasks_in_memory(self._size, peak))
