@@ -21,7 +21,8 @@ def test_the_scatter_is_numpys_covariance_however_rows_are_divided(seed, count, 
     values = rng.normal(size=(900, 5)) + offset + part[:, None]
     for left_out in [*range(count), -1] * (count > 1) or [-1]:
         rows = np.flatnonzero(part != left_out)
-        found = Parts(rows, part[rows], kept).scatter(values[rows])
+        mean, found = Parts(rows, part[rows], kept).moments(values[rows])
+        np.testing.assert_allclose(mean, values[rows].mean(axis=0), rtol=1e-13, atol=1e-13)
         np.testing.assert_allclose(found / len(rows), np.cov(values[rows].T, bias=True), atol=1e-5)
     assert len(kept._moments) == count
 

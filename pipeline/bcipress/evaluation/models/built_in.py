@@ -40,8 +40,8 @@ class _Linear(_BuiltIn):
         return self.fit_grid([self], fold)[0]
 
     def fit_grid(self, variants: Sequence[Self], fold: FoldData) -> list[Fitted]:
-        scatter = fold.parts.scatter(fold.train) if fold.parts and self.needs_gram(fold) else None
-        rows, fits = standardised(fold.train, fold.test, scatter), {}
+        moments = fold.parts.moments(fold.train) if fold.parts and self.needs_gram(fold) else None
+        rows, fits = standardised(fold.train, fold.test, moments), {}
         for balanced in {each.balanced for each in variants}:
             alike = [each for each in variants if each.balanced == balanced]
             fits[balanced] = iter(alike[0].solve(alike, rows, fold))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from bcipress.evaluation.core.arrays import Bools, Floats
+from bcipress.evaluation.models.scatter import Moments
 
 # BLAS may give identical rows results that differ in the last bit, which would break their tie.
 SCORE_DECIMALS = 10
@@ -19,13 +20,14 @@ class Scaled(NamedTuple):
     """Of the training rows, if it is known."""
 
 
-def standardised(train: Floats, test: Floats, scatter: Floats | None = None) -> Scaled:
+def standardised(train: Floats, test: Floats, moments: Moments | None = None) -> Scaled:
     """Scale by the training rows alone, as scikit-learn's StandardScaler does. It may overwrite all three."""
     train, test = (np.require(rows.reshape(len(rows), -1), np.float64, ["C", "W"]) for rows in (train, test))
-    mean = train.mean(axis=0)
+    mean, scatter = moments or (train.mean(axis=0), None)
     train -= mean
     test -= mean
-    deviation = np.sqrt(np.einsum("ij,ij->j", train, train) / len(train))
+    squares = np.einsum("ij,ij->j", train, train) if scatter is None else scatter.diagonal()
+    deviation = np.sqrt(squares / len(train))
     constant = deviation <= len(train) * np.finfo(float).eps * np.abs(mean)
     if (np.abs(mean) > 1e4 * deviation)[~constant].any():
         # Far from zero, a mean's rounding error is not small beside the deviation, and the fits assume none.

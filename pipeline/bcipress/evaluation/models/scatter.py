@@ -18,26 +18,27 @@ FEWEST_ROWS = 50
 """In a part, on average. With fewer, adding the parts takes as long as one product of all rows."""
 
 
-class _Moments(NamedTuple):
+class Moments(NamedTuple):
     mean: Floats
     scatter: Floats
+    """Σ (x − mean)(x − mean)ᵀ"""
 
 
 class Kept:
     """The parts of one array of features that were used last. A worker starts with none."""
 
     def __init__(self) -> None:
-        self._moments: dict[bytes, _Moments] = {}
+        self._moments: dict[bytes, Moments] = {}
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kept, ()
 
-    def moments(self, key: bytes, train: Floats, rows: Ints) -> _Moments:
+    def moments(self, key: bytes, train: Floats, rows: Ints) -> Moments:
         if not (found := self._moments.get(key)):
             centred = np.asarray(train[rows], dtype=float)
             centred -= (mean := centred.mean(axis=0))
-            found = _Moments(mean, centred.T @ centred)
+            found = Moments(mean, centred.T @ centred)
         with self._lock:
             self._moments.pop(key, None)
             self._moments[key] = found
@@ -56,16 +57,16 @@ class Parts(PerTrial):
     """Rows that folds tend to train on together have the same number. Any numbers give the same result."""
     kept: Kept = field(default_factory=Kept)
 
-    def scatter(self, train: Floats) -> Floats | None:
-        """Return Σ (x − mean)(x − mean)ᵀ, or None where parts would save no time, or take much memory."""
+    def moments(self, train: Floats) -> Moments | None:
+        """Return None where parts would save no time, or take much memory."""
         train, parts = train.reshape(len(train), -1), groups_of(self.part.astype(np.uint8))
         is_large = MOST_KEPT * train.shape[1] ** 2 > max(25_000_000, 2 * train.size)
         if len(train) < max(FEWEST_ROWS * len(parts), train.shape[1]) or is_large:
             return None
         moments = [self.kept.moments(self.row[rows].tobytes(), train, rows) for rows in parts]
         counts, means = np.array([len(rows) for rows in parts]), np.array([each.mean for each in moments])
-        apart = np.sqrt(counts)[:, None] * (means - counts @ means / len(train))
+        apart = np.sqrt(counts)[:, None] * (means - (mean := counts @ means / len(train)))
         total: Floats = apart.T @ apart
         for each in moments:
             total += each.scatter
-        return total
+        return Moments(mean, total)
