@@ -9,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from bcipress.evaluation.models.built_in import Logistic, Ridge
+from bcipress.evaluation.models.interface import FoldData
 from bcipress.evaluation.models.scatter import MOST_KEPT, Kept, Parts
 from simulated_cohorts import decoder_of, design_of
 
@@ -82,3 +83,16 @@ def test_a_column_far_from_zero_gives_the_scores_that_it_gives_near_zero():
         [scores for _, scores in scores_of(model, design, each, Kept)] for each in (near + 1e9, near)
     )
     np.testing.assert_allclose(far, usual, atol=1e-8)
+
+
+def test_a_target_far_from_zero_gives_the_predictions_that_it_gives_near_zero():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(320, 4)) + 5000
+    target = (rows[:300, :1] + rng.normal(size=(300, 1)))[None]
+    near, far = (
+        Ridge(kind="ridge")
+        .fit_predict(FoldData(rows[:300].copy(), target + by, rows[300:].copy(), 0))
+        .predicted
+        for by in (-5000, 1e7)
+    )
+    np.testing.assert_allclose(far - 1e7 - 5000, near, rtol=0, atol=1e-7)

@@ -81,7 +81,9 @@ class FoldData:
     def targets(self) -> Floats:
         """Return (label sets, classes or targets, trials), with a class as 1 and the others as 0."""
         if self.classes:
-            return np.asarray(self.labels[:, None, :] == np.arange(self.classes)[:, None], dtype=float)
+            # Labels that were picked by trial lie trial by trial, and every product would copy such targets.
+            labels = np.ascontiguousarray(self.labels)
+            return np.asarray(labels[:, None, :] == np.arange(self.classes)[:, None], dtype=float)
         return self.labels.transpose(0, 2, 1)
 
 

@@ -34,7 +34,9 @@ def ridge(
     penalised = np.ones(train.shape[1])
     if weights is None or (weights == 1).all():
         weights, level = None, targets.mean(axis=-1, keepdims=True)
-        gram, right = train.T @ train if gram is None else gram, times(targets - level, train)
+        gram = train.T @ train if gram is None else gram
+        # This centres the targets with no copy of them. The rows' sums are zero but for rounding.
+        right = times(targets, train) - level * (np.ones(len(train)) @ train)
     else:
         # The rows are not centred under these weights, so the intercept is fitted with the rest.
         train, test, level = with_intercept(train), with_intercept(test), np.zeros(1)
