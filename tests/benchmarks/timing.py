@@ -14,7 +14,8 @@ from public_data import SHARED
 
 BASELINES = Path(__file__).with_name("baselines")
 MOST_ROUNDS = 5
-ENOUGH_SECONDS = 50
+ENOUGH_SECONDS = 15
+"""Of one side. A slow baseline then does not use up the time in which a quick side could be repeated."""
 
 
 class Unavailable(Exception):
@@ -46,15 +47,16 @@ class Row:
 def in_turn(*sides, check=None, before=None):
     """Return each side's median seconds. `check` is given their first answers; `before` is not timed."""
     seconds = [[] for _ in sides]
-    while len(seconds[0]) < MOST_ROUNDS and sum(map(sum, seconds)) < ENOUGH_SECONDS:
-        if before:
+    for number in range(MOST_ROUNDS):
+        due = [(side, own) for side, own in zip(sides, seconds, strict=True) if sum(own) < ENOUGH_SECONDS]
+        if before and due:
             before()
         answers = []
-        for side, own in zip(sides, seconds, strict=True):
+        for side, own in due:
             start = perf_counter()
             answers.append(side())
             own.append(perf_counter() - start)
-        if check and len(seconds[0]) == 1:
+        if check and not number:
             check(*answers)
     return [median(own) for own in seconds]
 
