@@ -18,6 +18,7 @@ from bcipress.evaluation.models.estimators import ScikitLearn
 from bcipress.evaluation.models.known_steps import THREAD_SAFE, with_known_rank
 from bcipress.evaluation.models.watching import watching
 from bcipress.evaluation.runtime import executor
+from bcipress.evaluation.runtime.executor import Executor, Threads
 from bcipress.evaluation.scoring.private_run import PrivateRun
 from small_studies import BANDS, result_of, save_people, study_of_trials
 
@@ -168,3 +169,21 @@ def test_every_fit_has_one_blas_thread_however_many_cores_there_are(tmp_path, mo
     arms = [{"id": "own", "features": BANDS, "model": {"kind": "sklearn", **LOGISTIC}}]
     result_of(study_of_trials(arms=arms), tmp_path, jobs=jobs)
     assert (seen, blas()) == ({1}, before)
+
+
+def test_memory_that_comes_free_puts_no_unknown_estimator_on_threads(tmp_path, monkeypatch):
+    room, placed, run = iter([0]), [], Executor.run
+    monkeypatch.setattr("bcipress.evaluation.models.estimators.tasks_in_memory", lambda size: next(room, 99))
+
+    def recorded(self, tasks, count, doing, **options):
+        placed.extend([options["threads"]] * (doing == "Fitting"))
+        return run(self, tasks, count, doing, **options)
+
+    monkeypatch.setattr(Executor, "run", recorded)
+    save_people(tmp_path, people=3)
+    arms = [
+        {"id": name, "features": BANDS, "model": {"kind": "sklearn"} | stage}
+        for name, stage in [("known", LOGISTIC), ("unknown", {"estimator": "sklearn.svm.SVC"})]
+    ]
+    result_of(study_of_trials(arms=arms), tmp_path)
+    assert placed == [Threads.NONE]

@@ -48,7 +48,7 @@ def refit(
         starts = range(0, len(steps), FOLDS_A_TASK)
         tasks = ((start, partial(work, steps[start : start + FOLDS_A_TASK])) for start in starts)
         # scikit-learn's Newton solver is not safe in threads.
-        threads = arm.threads(features) if isinstance(arm.model, Ridge) else Threads.NONE
+        threads = arm.threads(arm.thread_group(features)) if isinstance(arm.model, Ridge) else Threads.NONE
         done = dict(
             executor.run(tasks, len(starts), f"Refitting {arm.id}", threads=threads, size=features.size)
         )

@@ -116,11 +116,12 @@ class Decoder:
         return fitted
 
     def thread_group(self, features: Features) -> str | None:
+        """It depends on the free memory, so ask once and keep the answer."""
         groups = {each.thread_group(features.size) for each in self.models}
         return groups.pop() if len(groups) == 1 else None
 
-    def threads(self, features: Features) -> Threads:
-        if not self.thread_group(features):
+    def threads(self, group: str | None) -> Threads:
+        if not group:
             return Threads.NONE
         return Threads.ANY if self.model.vectorised else Threads.ONE_BLAS_THREAD
 

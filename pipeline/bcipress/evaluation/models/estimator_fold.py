@@ -163,7 +163,8 @@ class EstimatorFold:
             if not hasattr(estimator, method):
                 return None
             values = np.asarray(getattr(estimator, method)(rows.copy()), dtype=float)
-            values = np.column_stack([-values, values]) if values.ndim == 1 else values
+            if values.ndim == 1:
+                values = np.column_stack([(method == "predict_proba") - values, values])
             if values.shape[1] != classes:
                 raise InputError(f"gave {values.shape[1]} scores for {classes} classes.")
             return values[:, np.argsort(np.argsort(names))]
@@ -178,7 +179,9 @@ def _unsound(predicted: Labels, scores: Floats | None, probabilities: Floats | N
     """MOABB's TRCA divides correlations by their sum, which reverses their order where that is negative."""
     if probabilities is None or are_probabilities(probabilities):
         return frozenset()
-    is_reversed = (probabilities[np.arange(len(predicted)), predicted] < probabilities.max(1)).any()
+    contradict = probabilities[np.arange(len(predicted)), predicted] < probabilities.max(1)
+    # Values that were not divided, such as logits, keep their order wherever `predict` puts its threshold.
+    is_reversed = contradict.any() and np.allclose(probabilities.sum(1), 1)
     ranks_by_them = scores is not None and np.array_equal(scores, probabilities)
     return frozenset({"probabilities", "scores"} if is_reversed and ranks_by_them else {"probabilities"})
 

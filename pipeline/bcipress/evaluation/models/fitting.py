@@ -14,7 +14,6 @@ from bcipress.evaluation.models.interface import Fitted
 from bcipress.evaluation.models.scatter import Kept
 from bcipress.evaluation.runtime.cache import Cache, key_of
 from bcipress.evaluation.runtime.executor import Executor
-from bcipress.evaluation.scoring.metrics import SCORERS
 from bcipress.evaluation.scoring.scorer import outputs_read
 from bcipress.evaluation.splits.cross_validation import CrossValidation
 from bcipress.evaluation.splits.folds import Fold
@@ -39,7 +38,7 @@ def predict(arms: Arms, design: CrossValidation, executor: Executor, metrics: li
         groups.setdefault(decoder.thread_group(features), []).append((decoder, features))
     for group in sorted(groups, key=lambda name: not name):
         alike = groups[group]
-        threads = alike[0][0].threads(alike[0][1])
+        threads = alike[0][0].threads(group)
         waiting = {
             task.key: (decoder, features, task)
             for decoder, features in alike
@@ -54,7 +53,8 @@ def predict(arms: Arms, design: CrossValidation, executor: Executor, metrics: li
             fits[key] = fitted
     for decoder, _ in arms:
         own_fits = (fits[task.key] for by_seed in tasks[decoder.id] for task in by_seed)
-        _check_outputs(decoder, {output for each in own_fits for output in each.unsound}, metrics)
+        unsound = {output for each in own_fits for output in each.unsound}
+        _check_outputs(decoder, unsound, metrics, design.trials.one_label_each)
     if "probabilities" not in outputs_read(metrics, one_label_each=False):
         fits = {key: replace(fitted, probabilities=None) for key, fitted in fits.items()}
     done = {name: [(own[0].fold, [fits[task.key] for task in own]) for own in tasks[name]] for name in tasks}
@@ -66,13 +66,14 @@ def predict(arms: Arms, design: CrossValidation, executor: Executor, metrics: li
     ]
 
 
-def _check_outputs(decoder: Decoder, unsound: set[str], metrics: list[str]) -> None:
+def _check_outputs(decoder: Decoder, unsound: set[str], metrics: list[str], one_label_each: bool) -> None:
     raise_any(
-        f"{decoder.where}: {metric} would be wrong, because predict_proba gives values that are not "
-        f"probabilities{' and contradict the predicted classes' * ('scores' in unsound)}. "
-        f"Leave {metric} out of the metrics, or correct the estimator."
+        f"{decoder.where}: {metric} would be wrong for {decoder.id!r}. Its predict_proba gives values "
+        "that are negative or do not add up to 1"
+        f"{', and that contradict its predicted classes' * ('scores' in unsound)}. "
+        f"Leave out {metric}, or use another estimator."
         for metric in metrics
-        if SCORERS[metric].reads in unsound
+        if unsound & outputs_read([metric], one_label_each)
     )
 
 

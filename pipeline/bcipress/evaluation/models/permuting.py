@@ -45,7 +45,7 @@ def with_permutations(
         done = {key: cache.get(key) for key in parts}
         waiting = {key: numbers for key, numbers in parts.items() if done[key] is None}
         tasks = _tasks(waiting, features.load, partial(_fit_and_score, decoder, design, scorer))
-        threads = decoder.threads(features)
+        threads = decoder.threads(decoder.thread_group(features))
         for key, batch in executor.run(tasks, len(waiting), "Permuting", threads=threads, size=features.size):
             cache.put(key, batch)
             done[key] = batch
