@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import polars as pl
@@ -20,10 +20,11 @@ from bcipress.evaluation.imported.files import IDENTITY
 from bcipress.evaluation.imported.moabb_results import design_in, is_from_moabb, usual_metric
 from bcipress.evaluation.imported.naming import ids_for
 from bcipress.evaluation.imported.prediction_values import columns_matching_scores
-from bcipress.evaluation.imported.predictions import TRIAL, prediction_rows, read_predictions
+from bcipress.evaluation.imported.predictions import TRIAL, prediction_rows, predictions_in
 from bcipress.evaluation.imported.rows import Rows
 from bcipress.evaluation.imported.score_values import metrics_named, scores_of
 from bcipress.evaluation.imported.scores import ScoreFile
+from bcipress.evaluation.imported.selection import Selected
 from bcipress.evaluation.imported.settings import ScoredDataset
 from bcipress.evaluation.imported.words import means_training
 from bcipress.evaluation.scoring.scorer import score
@@ -70,10 +71,16 @@ def _with_roles(pattern: str, files: Sequence[Found], proposal: Proposal) -> str
 
 
 def _predictions(rehearsal: Rehearsal, study_id: str, data_id: str) -> Iterator[str]:
-    def rows_of() -> Rows:
+    @lru_cache(1)
+    def read(_keys: str) -> tuple[Selected, Rows]:
+        """The files are read again only when the keys have changed."""
         study = rehearsal.study()
         assert study.predictions
-        rows = prediction_rows(study, study.predictions, rehearsal.data)[1]
+        return prediction_rows(study, study.predictions, rehearsal.data)
+
+    def rows_of() -> Rows:
+        study, rows = rehearsal.study(), read(repr(rehearsal.keys))[1]
+        assert study.predictions
         if rows.present("truth", "predicted")[1:] and (
             named := columns_matching_scores(rows, study.predictions)
         ):
@@ -83,7 +90,8 @@ def _predictions(rehearsal: Rehearsal, study_id: str, data_id: str) -> Iterator[
     def scored(*metrics: str) -> tuple[Description, Truth, bool]:
         study = rehearsal.study(metrics)
         assert study.predictions
-        about, truth, predictions = read_predictions(study, study.predictions, study.scoring, rehearsal.data)
+        chosen, rows = read(repr(rehearsal.keys))
+        about, truth, predictions = predictions_in(study, study.predictions, study.scoring, chosen, rows)
         score(truth, predictions, study.scoring)
         return about, truth, all(each.scores is not None for each in predictions)
 

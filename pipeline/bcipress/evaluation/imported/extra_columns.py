@@ -28,7 +28,7 @@ def refuse_training_rows(rows: Rows, source: ResultFiles) -> None:
     # A session may be called "train" and still have been held out, which naming its column declares.
     parts = [name for name in rows.present(*PARTS) if name == "fold" or name not in source.named_columns]
     for name in (name for name in (*open_extras(rows, source), *parts) if name not in kept):
-        if rows.frame[name].n_unique() > _FEW or name == "cs_mode":
+        if not _has_few(rows.frame[name]) or name == "cs_mode":
             continue
         header, values = rows.headers[name], _values(rows, name)
         words = [word for word in words_of(header) if word != "is"]
@@ -67,7 +67,7 @@ def pooled_columns(rows: Rows, source: ResultFiles) -> list[str]:
     return [
         rows.headers[name]
         for name in ignored
-        if rows.frame[name].n_unique() <= _FEW and not rows.determine(whole, name)
+        if _has_few(rows.frame[name]) and not rows.determine(whole, name)
     ]
 
 
@@ -144,6 +144,11 @@ def refuse_same_trials_twice(rows: Rows, source: ResultFiles) -> None:
             "the same order, and would be pooled. Name the part of `files` in which they differ, as {arm}, "
             '{seed} or {session}. To pool them, name it {part} and set `ignore = ["part"]`.'
         )
+
+
+def _has_few(column: pl.Series) -> bool:
+    """Counting a column of scores is slow, and its first rows show that it has many values."""
+    return all(part.n_unique() <= _FEW for part in (column.head(10_000), column))
 
 
 def _values(rows: Rows, name: str) -> list[str]:

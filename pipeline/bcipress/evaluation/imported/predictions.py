@@ -60,8 +60,13 @@ TRIAL = ("person", "session", "run", "trial")
 def read_predictions(
     study: Outline, source: PredictionFiles, scoring: Scoring, data: Path
 ) -> tuple[Description, Truth, list[Predictions]]:
+    return predictions_in(study, source, scoring, *prediction_rows(study, source, data))
+
+
+def predictions_in(
+    study: Outline, source: PredictionFiles, scoring: Scoring, chosen: Selected, rows: Rows
+) -> tuple[Description, Truth, list[Predictions]]:
     assert study.dataset
-    chosen, rows = prediction_rows(study, source, data)
     naming, rows = Naming.of(study, rows)
     values = read_values(rows, source, {SCORERS[name].reads for name in scoring.metrics})
     refuse_dividing(rows, source, values.columns, bool(values.classes))
