@@ -5,12 +5,15 @@ import os
 import pickle
 import threading
 import time
+from contextlib import closing
 from functools import partial
 
 import numpy as np
 import psutil
 import pytest
 
+from bcipress.evaluation.models.built_in import Ridge
+from bcipress.evaluation.models.decoder import Features
 from bcipress.evaluation.runtime import spare_cores
 from bcipress.evaluation.runtime.cache import Cache
 from bcipress.evaluation.runtime.executor import Executor, Threads
@@ -18,6 +21,7 @@ from bcipress.evaluation.runtime.memory import tasks_in_memory
 from bcipress.evaluation.runtime.rows import MappedRows, Rows
 from bcipress.evaluation.runtime.spare_cores import Pace, workers_that_pay
 from own_code import answers, model, own_study, save
+from simulated_cohorts import decoder_of
 from small_studies import result_of
 
 
@@ -83,7 +87,7 @@ def done(folder, tasks, **options):
         executor.close()
 
 
-@pytest.mark.parametrize("threads", Threads)
+@pytest.mark.parametrize("threads", [Threads.NONE, Threads.ANY, Threads.ONE_BLAS_THREAD])
 def test_a_worker_joins_during_the_first_task_and_each_task_is_done_once(tmp_path, eager, threads):
     found = done(tmp_path, [task_that_waits_for_a_worker(tmp_path)] * 9, threads=threads)
     assert [name for name, _ in found] == [*range(9)]
@@ -97,6 +101,17 @@ def test_work_on_threads_is_not_judged_by_its_first_task(tmp_path, monkeypatch, 
     monkeypatch.setattr(spare_cores, "START_SECONDS", 60)
     first = partial(asked.wait, 60 if is_judged else 0.3)
     assert done(tmp_path, [first] * 20, threads=threads)[0] == (0, is_judged)
+
+
+def test_a_large_linear_fit_gets_no_worker_and_sends_away_those_there_are(tmp_path, eager):
+    decoder = decoder_of("a", Ridge(kind="ridge"))
+    threads = decoder.threads(decoder.thread_group(Features(list, "", 10**9)))
+    with closing(Executor(Cache(tmp_path))) as executor:
+        list(executor.run(enumerate([task_that_waits_for_a_worker(tmp_path)] * 3), 3, "Reading"))
+        assert executor._processes.count == 1
+        tasks = [lambda: time.sleep(0.1) or (os.getpid(), executor._processes.count)] * 3
+        found = {each for _, each in executor.run(enumerate(tasks), 3, "Fitting", threads=threads)}
+    assert found == {(os.getpid(), 0)}
 
 
 def test_closing_leaves_no_thread_that_still_holds_a_lock(tmp_path, eager):

@@ -10,7 +10,7 @@ from pydantic import Field
 from bcipress.evaluation.core.arrays import Floats, Ints
 from bcipress.evaluation.core.component import built_in
 from bcipress.evaluation.core.setting_types import OneOrMore, Positive
-from bcipress.evaluation.models.interface import Fitted, FoldData, Model
+from bcipress.evaluation.models.interface import ALONE, Fitted, FoldData, Model
 from bcipress.evaluation.models.lda import lda
 from bcipress.evaluation.models.linear import (
     SCORE_DECIMALS,
@@ -48,6 +48,9 @@ class _Linear(_BuiltIn):
             # The fit may have overwritten it.
             rows = rows._replace(gram=None)
         return [next(fits[each.balanced]) for each in variants]
+
+    def thread_group(self, size: int) -> str | None:
+        return super().thread_group(size) or ALONE
 
     def needs_gram(self, fold: FoldData) -> bool:
         """Whether the fit needs the unweighted Gram matrix, whose cost folds can share."""

@@ -10,7 +10,7 @@ import numpy as np
 from bcipress.errors import InputError, located
 from bcipress.evaluation.core.arrays import Floats, Ints, Labels
 from bcipress.evaluation.core.predictions import OUTPUTS, LabelSets, Predictions, ranking_scores
-from bcipress.evaluation.models.interface import Fitted, FoldData, Model, Owners
+from bcipress.evaluation.models.interface import ALONE, Fitted, FoldData, Model, Owners
 from bcipress.evaluation.models.scatter import MOST_PARTS, Kept, Parts
 from bcipress.evaluation.models.tuning import Tuning
 from bcipress.evaluation.runtime.cache import Cache, identity_of, key_of
@@ -123,6 +123,8 @@ class Decoder:
     def threads(self, group: str | None) -> Threads:
         if not group:
             return Threads.NONE
+        if group == ALONE:
+            return Threads.ALONE
         return Threads.ANY if self.model.vectorised else Threads.ONE_BLAS_THREAD
 
     def gathered(

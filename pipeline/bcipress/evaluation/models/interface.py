@@ -16,6 +16,8 @@ from bcipress.evaluation.splits.inner import InnerRule, Sides
 
 SMALL = 64_000_000
 """Bytes of features. Below it folds run side by side; above it BLAS fills the cores with less memory."""
+ALONE = "alone"
+"""The thread group of models that fill the cores by themselves."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ class Threads(Enum):
     ANY = auto()
     ONE_BLAS_THREAD = auto()
     """Only while BLAS is held to one thread, which a task cannot do for itself beside others."""
+    ALONE = auto()
+    """A task fills the cores through BLAS, so a worker beside it would only double the memory."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,9 @@ class Executor:
     ) -> Iterator[tuple[K, T]]:
         if self.scheduler:
             return on_cluster(tasks, self.scheduler, threads is Threads.ANY)
+        if self.jobs is None and threads is Threads.ALONE:
+            self._processes.stop()
+            return _in_turn(tasks)
         if self.jobs is None:
             on_threads = threads is not Threads.NONE
             here = partial(_in_threads, count=count, how=threads) if on_threads else _in_turn
