@@ -130,6 +130,7 @@ def test_groups_auroc_is_contrasted_between_conditions_with_other_folds(tmp_path
     bcipress.audit(study, tmp_path, root=tmp_path)
 
 
+@pytest.mark.slow
 def test_workers_read_the_relative_folder_that_is_meant_now(tmp_path, monkeypatch):
     means = []
     for name, strength in [("weak", 0), ("strong", 30)]:

@@ -122,6 +122,7 @@ def test_orthosis(tmp_path):
 
 
 @pytest.mark.parametrize("form", ["npz", "fif"])
+@pytest.mark.slow
 def test_inner_speech(tmp_path, form):
     study, rng = recipe("inner-speech"), np.random.default_rng(1)
     names = [f"E{number}" for number in range(1, 20)]
@@ -182,6 +183,7 @@ def test_inner_speech(tmp_path, form):
     assert arm_of(result, "prior@gr-en").top3_accuracy.mean == result.chance["top3_accuracy"] == 0.2
 
 
+@pytest.mark.slow
 def test_handwriting(tmp_path):
     rng = np.random.default_rng(2)
     names = [f"E{number}" for number in range(1, 60)]

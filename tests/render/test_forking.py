@@ -52,6 +52,7 @@ def root(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_the_same_bytes_and_warnings_even_if_the_other_processes_die(root):
     add(root, "content/topics/p3.md", "\n[Gone](/nowhere/)\n")
     warnings, files = alone = built(root, 1)

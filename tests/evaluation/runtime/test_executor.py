@@ -144,6 +144,7 @@ def test_a_killed_run_and_then_two_at_once_give_the_same_release(tmp_path, expec
     assert bcipress.audit(study, root=tmp_path).results["small"].arms == expected.arms
 
 
+@pytest.mark.slow
 def test_several_processes_give_the_same_figures(tmp_path, expected):
     assert result_of(STUDY, tmp_path, jobs=2).arms == expected.arms
 

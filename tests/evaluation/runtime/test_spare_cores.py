@@ -103,6 +103,7 @@ def test_work_on_threads_is_not_judged_by_its_first_task(tmp_path, monkeypatch, 
     assert done(tmp_path, [first] * 20, threads=threads)[0] == (0, is_judged)
 
 
+@pytest.mark.slow
 def test_a_large_linear_fit_gets_no_worker_and_sends_away_those_there_are(tmp_path, eager):
     decoder = decoder_of("a", Ridge(kind="ridge"))
     threads = decoder.threads(decoder.thread_group(Features(list, "", 10**9)))
@@ -114,6 +115,7 @@ def test_a_large_linear_fit_gets_no_worker_and_sends_away_those_there_are(tmp_pa
     assert found == {(os.getpid(), 0)}
 
 
+@pytest.mark.slow
 def test_closing_leaves_no_thread_that_still_holds_a_lock(tmp_path, eager):
     before = set(threading.enumerate())
     done(tmp_path, [task_that_waits_for_a_worker(tmp_path)] * 3)
@@ -121,6 +123,7 @@ def test_closing_leaves_no_thread_that_still_holds_a_lock(tmp_path, eager):
 
 
 @pytest.mark.parametrize("fault", ["os._exit(1)", "raise ValueError"])
+@pytest.mark.slow
 def test_what_fails_in_a_worker_is_done_here(tmp_path, eager, fault):
     found = done(tmp_path, [task_that_waits_for_a_worker(tmp_path, fault)] * 5)
     assert found == [(number, True) for number in range(5)]
